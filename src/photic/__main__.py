@@ -1,0 +1,3 @@
+from photic.cli.app import main
+
+main()

@@ -1,0 +1,1 @@
+"""The `photic` command: parse, call, print. Commands import what they need when they run."""

@@ -1,0 +1,36 @@
+"""The errors that Photic raises on purpose. Their messages are written for users."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class PhoticError(Exception):
+    """Base of every error that has a cause the user can act on."""
+
+
+class InputError(PhoticError, ValueError):
+    """An argument, array or setting is not one that Photic can work with."""
+
+
+class MediaError(PhoticError):
+    """A photo or clip cannot be read or written whole."""
+
+
+class ModelError(PhoticError):
+    """A model cannot be loaded, or cannot do what was asked of it."""
+
+
+class MissingExtraError(PhoticError, ImportError):
+    """A feature needs an optional dependency that is not installed."""
+
+
+@contextmanager
+def needs_extra(extra: str) -> Iterator[None]:
+    """Turn a failed import in the block into advice on which extra to install."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise MissingExtraError(
+            f"{error.name} is not installed. This feature needs the '{extra}' extra: "
+            f'run pip install ".[{extra}]" in a clone of Photic.'
+        ) from error

@@ -1,0 +1,1 @@
+"""Whole runs over photos, clips, live feeds and folders."""

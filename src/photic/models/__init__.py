@@ -1,0 +1,1 @@
+"""Loading and running exported models, and the shipped weights."""

@@ -1,0 +1,1 @@
+"""The networks, as PyTorch modules. Needs the `train` extra."""

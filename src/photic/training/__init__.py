@@ -1,0 +1,1 @@
+"""Training: data, losses, recipes, the trainer and export. Needs the `train` extra."""
