@@ -1,6 +1,12 @@
-"""How many threads are worth running."""
+"""Sharing work between the cores."""
 
 import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+
+# Small enough to balance the threads and stay in cache, large enough to hide Python's overhead.
+_BAND_PIXELS = 1 << 18
 
 
 def core_count() -> int:
@@ -8,3 +14,34 @@ def core_count() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
+
+
+@cache
+def _pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(core_count(), thread_name_prefix="photic")
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_pool.cache_clear)  # threads do not survive a fork
+
+
+def in_bands(work: Callable[[slice], None], height: int, width: int) -> None:
+    """Call `work` on slices that cover `height` rows, on all cores. It must release the GIL.
+
+    The caller works too, so a call never waits for a pool that other callers keep busy.
+    """
+    rows = max(1, _BAND_PIXELS // width)
+    bands = [slice(top, min(top + rows, height)) for top in range(0, height, rows)]
+    waiting = iter(bands)
+
+    def drain() -> None:
+        for band in waiting:
+            work(band)
+
+    others = [_pool().submit(drain) for _ in range(min(core_count(), len(bands)) - 1)]
+    try:
+        drain()
+    finally:
+        for other in others:
+            if not other.cancel():
+                other.result()

@@ -1,0 +1,205 @@
+"""Grade: a colour map as a 3D lookup table."""
+
+from collections.abc import Callable, Iterable
+from functools import cache, cached_property, lru_cache
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+
+from photic.cores import in_bands
+from photic.errors import InputError
+from photic.grade import kernels
+from photic.grade.cube import write_cube
+from photic.grade.pixels import LUMA, AnyImage, check_range, map_pixels, peak_of
+from photic.grade.spaces import ColourSpace
+
+DEFAULT_SIZE = 33
+MAX_SIZE = 129
+_KERNEL_TYPES = tuple(map(np.dtype, (np.uint8, np.uint16, np.float32, np.float64)))
+
+
+@cache
+def lattice(size: int = DEFAULT_SIZE) -> np.ndarray:
+    """The colours of a table's own nodes, NxNxNx3: the table that changes nothing."""
+    axis = np.linspace(0, 1, size, dtype=np.float32)
+    nodes = np.stack(np.meshgrid(axis, axis, axis, indexing="ij"), axis=-1)
+    nodes.flags.writeable = False
+    return nodes
+
+
+def check_strength(strength: float) -> float:
+    if not 0 <= strength <= 1:
+        raise InputError(f"strength must lie between 0 and 1, not {strength}")
+    return float(strength)
+
+
+@lru_cache(maxsize=8)
+def _lattice_in_srgb(space: ColourSpace, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """The nearest sRGB colour to each node of `space`, and how far beyond it the node lies."""
+    nodes = lattice(size).reshape(-1, 3)
+    nearest = space.to_srgb(nodes).astype(np.float32)
+    return nearest, nodes - space.from_srgb(nearest)
+
+
+class Grade:
+    """A map from sRGB colours to sRGB colours. Immutable, and safe across threads.
+
+    Parameters
+    ----------
+    table : NxNxNx3 floats
+        ``table[r, g, b]`` is the output for the colour ``(r, g, b) / (N - 1)``, on the scale
+        0..1. Colours between nodes are interpolated tetrahedrally.
+    """
+
+    def __init__(self, table: np.ndarray) -> None:
+        table = np.asarray(table)
+        size = len(table) if table.ndim else 0
+        if table.shape != (size, size, size, 3) or not 2 <= size <= MAX_SIZE:
+            raise InputError(f"a table is NxNxNx3 with N from 2 to {MAX_SIZE}, not {table.shape}")
+        self._nodes = kernels.padded(table)
+        if not np.isfinite(self._nodes).all():
+            raise InputError("the table holds NaN or infinite values")
+        self._nodes.flags.writeable = False
+        self.size = size
+        self.table = self._nodes[: size**3].reshape(table.shape)
+
+    def __repr__(self) -> str:
+        return f"<Grade of {self.size}x{self.size}x{self.size} colours>"
+
+    def __reduce__(self) -> tuple[type, tuple[np.ndarray]]:
+        return Grade, (self.table,)
+
+    @classmethod
+    def identity(cls) -> "Grade":
+        """The grade that changes nothing."""
+        return cls(lattice())
+
+    @classmethod
+    def mean(cls, grades: Iterable["Grade"]) -> "Grade":
+        """The average of grades of one size, such as those of one model."""
+        total, count = np.zeros(1), 0
+        for grade in grades:
+            total, count = total + grade.table, count + 1
+        if not count:
+            raise InputError("there are no grades to average")
+        return cls(total / count)
+
+    def at_strength(self, strength: float) -> "Grade":
+        """This grade blended with the identity: 0 changes nothing, 1 is the grade itself."""
+        if check_strength(strength) == 1:
+            return self
+        unchanged = lattice(self.size)
+        return Grade(unchanged + strength * (self.table - unchanged))
+
+    def converted(self, space: ColourSpace | None) -> "Grade":
+        """The same change of colour, as a table for pixels that are coded in `space`.
+
+        What a colour has beyond sRGB, in saturation or in brightness, is carried over as it is.
+        """
+        if space is None or self._changes_nothing:
+            return self
+        size = max(self.size, DEFAULT_SIZE)
+        nearest, beyond = _lattice_in_srgb(space, size)
+        graded = space.from_srgb(self.apply(nearest[None])[0])
+        return Grade((graded + beyond).reshape(size, size, size, 3))
+
+    def apply(
+        self, image: AnyImage, *, space: ColourSpace | None = None, out: np.ndarray | None = None
+    ) -> AnyImage:
+        """Grade an image, and return the same kind of image.
+
+        Parameters
+        ----------
+        image : array or PIL image
+            HxWx3 RGB, HxWx4 RGBA, HxW grey or HxWx2 grey with alpha; uint8, uint16, or float
+            in 0..1. Alpha is kept, and grey stays grey.
+        space : optional
+            What the pixels are coded in. By default sRGB, or a PIL image's ICC profile.
+        out : array, optional
+            Receives the result. It has the image's shape and dtype, and may be the image.
+        """
+
+        def change(pixels: np.ndarray, space: ColourSpace | None) -> np.ndarray:
+            target = np.empty(pixels.shape, pixels.dtype) if out is None else np.atleast_3d(out)
+            if (target.shape, target.dtype) != (pixels.shape, pixels.dtype):
+                raise InputError("out must have the shape and dtype of the image")
+            if not target.flags.writeable:
+                raise InputError("out is read-only")
+            if out is not None and out is not image and np.may_share_memory(pixels, target):
+                pixels = pixels.copy()
+            grade_band = self.converted(space)._band_grader(pixels)
+
+            def work(rows: slice) -> None:
+                check_range(pixels[rows])
+                grade_band(pixels[rows], target[rows])
+
+            in_bands(work, *pixels.shape[:2])
+            return target
+
+        return map_pixels(change, image, space)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write a .cube file for Resolve, Premiere or ffmpeg's ``lut3d``."""
+        write_cube(self.table, Path(path))
+
+    @cached_property
+    def _changes_nothing(self) -> bool:
+        return np.array_equal(self.table, lattice(self.size))
+
+    @cached_property
+    def _words(self) -> np.ndarray | None:
+        """The packed table, unless it is too coarse for 8-bit weights or leaves 0..1."""
+        if self.size < 17 or self.table.min() < 0 or self.table.max() > 1:
+            return None
+        return kernels.pack(self._nodes, 255.0, 8)
+
+    def _band_grader(self, pixels: np.ndarray) -> Callable[[np.ndarray, np.ndarray], None]:
+        """A function that grades some rows of `pixels` into the same rows of a target."""
+        if self._changes_nothing:
+            return lambda source, target: np.copyto(target, source)
+        if pixels.shape[2] < 3:
+            return self._grey_grader(pixels)
+        dtype = pixels.dtype.newbyteorder("=")
+        dtype = dtype if dtype in _KERNEL_TYPES else np.dtype(np.float32)
+        words = self._words if dtype == np.uint8 else None
+        channels, peak = (0,) * pixels.shape[2], float(peak_of(pixels))
+
+        def grade_band(source: np.ndarray, target: np.ndarray) -> None:
+            direct = target.flags.c_contiguous and target.dtype == dtype
+            result = target if direct else np.empty(target.shape, dtype)
+            samples = _flat_samples(source, dtype)
+            if words is not None:
+                kernels.grade_bytes(samples, result.reshape(-1), channels, words, self.size)
+            else:
+                nodes = self._nodes.reshape(-1)
+                kernels.grade_deep(samples, result.reshape(-1), channels, nodes, self.size, peak)
+            if not direct:
+                target[...] = result
+
+        return grade_band
+
+    def _grey_grader(self, pixels: np.ndarray) -> Callable[[np.ndarray, np.ndarray], None]:
+        """Grey takes the luma of the table's diagonal, which is all that grey pixels meet."""
+        peak, steps = peak_of(pixels), np.arange(self.size)
+        levels = np.linspace(0, peak, self.size)
+        curve = np.clip(self.table[steps, steps, steps] @ LUMA, 0, 1) * peak
+        codes = np.rint(np.interp(np.arange(peak + 1), levels, curve)).astype(pixels.dtype)
+
+        def grade_band(source: np.ndarray, target: np.ndarray) -> None:
+            grey = source[..., 0]
+            target[..., 0] = codes.take(grey) if peak > 1 else np.interp(grey, levels, curve)
+            target[..., 1:] = source[..., 1:]
+
+        return grade_band
+
+
+def _flat_samples(band: np.ndarray, dtype: np.dtype) -> np.ndarray:
+    """A band's samples in one run. Always read-only, so that one compiled kernel serves all."""
+    if band.strides[1:] == (band.shape[2] * band.itemsize, band.itemsize):
+        samples = np.ascontiguousarray(band, dtype).reshape(-1)
+    else:
+        # For views such as BGR, NumPy copies whole channels much faster than pixels.
+        samples = np.stack(list(band.transpose(2, 0, 1)), axis=-1, dtype=dtype).reshape(-1)
+    samples.flags.writeable = False
+    return samples

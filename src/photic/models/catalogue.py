@@ -1,0 +1,26 @@
+"""The models that ship with Photic, and finding a model's file."""
+
+from os import PathLike
+from pathlib import Path
+
+from photic.errors import ModelError
+
+DEFAULT_MODEL = "photic"
+WEIGHTS = Path(__file__).parent / "weights"
+
+SHIPPED = {
+    "photic": "The default: the best pictures and the fastest. Leaves good photos alone.",
+}
+
+
+def model_path(model: str | PathLike[str]) -> Path:
+    """The ONNX file of a shipped model's name, or of a path."""
+    if isinstance(model, str) and model in SHIPPED:
+        return WEIGHTS / f"{model}.onnx"
+    path = Path(model)
+    if not path.is_file():
+        raise ModelError(
+            f"no model {str(model)!r}: give one of {', '.join(SHIPPED)}, or the path of a "
+            "model.onnx that `photic train` wrote"
+        )
+    return path
