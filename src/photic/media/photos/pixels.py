@@ -1,0 +1,68 @@
+"""Changing an array's depth, channels and orientation."""
+
+import numpy as np
+
+
+def peak(dtype: np.dtype) -> float:
+    return 1.0 if dtype.kind == "f" else float(np.iinfo(dtype).max)
+
+
+def with_depth(pixels: np.ndarray, dtype: type[np.unsignedinteger]) -> np.ndarray:
+    """The same values on the scale of uint8 or uint16."""
+    if pixels.dtype == dtype:
+        return pixels
+    top = peak(np.dtype(dtype))
+    result = np.empty(pixels.shape, dtype)
+    for row in range(0, len(pixels), 256):  # in bands, to keep the floats small
+        band = np.nan_to_num(pixels[row : row + 256].astype(np.float32), copy=False)
+        result[row : row + 256] = np.rint(np.clip(band * (top / peak(pixels.dtype)), 0, top))
+    return result
+
+
+def channel_count(pixels: np.ndarray) -> int:
+    return 1 if pixels.ndim == 2 else pixels.shape[2]
+
+
+def has_alpha(pixels: np.ndarray) -> bool:
+    return channel_count(pixels) in (2, 4)
+
+
+def without_alpha(pixels: np.ndarray) -> np.ndarray:
+    if not has_alpha(pixels):
+        return pixels
+    return pixels[..., 0] if channel_count(pixels) == 2 else pixels[..., :3]
+
+
+def as_rgb(pixels: np.ndarray) -> np.ndarray:
+    colour = without_alpha(pixels)
+    return np.dstack([colour] * 3) if colour.ndim == 2 else np.ascontiguousarray(colour)
+
+
+def unpremultiplied(pixels: np.ndarray) -> np.ndarray:
+    alpha = pixels[..., -1:] / np.float32(peak(pixels.dtype))
+    return _scale_colour(pixels, 1 / np.where(alpha > 0, alpha, 1))
+
+
+def premultiplied(pixels: np.ndarray) -> np.ndarray:
+    return _scale_colour(pixels, pixels[..., -1:] / np.float32(peak(pixels.dtype)))
+
+
+def _scale_colour(pixels: np.ndarray, factor: np.ndarray) -> np.ndarray:
+    colour = pixels[..., :-1] * factor
+    if pixels.dtype.kind != "f":
+        colour = np.rint(np.minimum(colour, peak(pixels.dtype)))
+    return np.dstack([colour.astype(pixels.dtype), pixels[..., -1]])
+
+
+def upright(pixels: np.ndarray, orientation: int) -> np.ndarray:
+    """A view of stored pixels as a viewer shows them, given their EXIF orientation."""
+    if orientation >= 5:
+        pixels = pixels.swapaxes(0, 1)
+    rows = -1 if orientation in (3, 4, 7, 8) else 1
+    columns = -1 if orientation in (2, 3, 6, 7) else 1
+    return pixels[::rows, ::columns]
+
+
+def stored(pixels: np.ndarray, orientation: int) -> np.ndarray:
+    """The inverse of `upright`."""
+    return upright(pixels, {6: 8, 8: 6}.get(orientation, orientation))
