@@ -1,0 +1,1 @@
+"""Reading and writing video, with everything that rides beside the pictures."""
