@@ -56,8 +56,8 @@ def ccf_contrast(image: Picture) -> float:
 def _has_edges(tile: np.ndarray) -> bool:
     """Whether Canny, with MATLAB's automatic thresholds, marks over 0.2% of the pixels."""
     across, down = (
-        cv2.sepFilter2D(tile, cv2.CV_32F, *kernels, borderType=cv2.BORDER_REPLICATE)
-        for kernels in ((_DERIVATIVE, _SMOOTHING), (_SMOOTHING, _DERIVATIVE))
+        cv2.sepFilter2D(tile, cv2.CV_32F, x, y, borderType=cv2.BORDER_REPLICATE)
+        for x, y in ((_DERIVATIVE, _SMOOTHING), (_SMOOTHING, _DERIVATIVE))
     )
     magnitude = cv2.magnitude(across, down).ravel()
     peak = float(magnitude.max())

@@ -1,0 +1,95 @@
+"""Reading a sample into the arrays that are scored."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from photic.errors import InputError, MediaError, PhoticError
+from photic.evaluation.applications import working_copy
+from photic.evaluation.samples import Sample
+from photic.media.photos import Photo, read_photo, upright
+from photic.media.photos.pixels import peak
+from photic.metrics.inputs import size_of
+
+Size = tuple[int, int]  # width and height
+Model = Callable[..., np.ndarray]
+
+_LARGEST_SIDE = 16384
+
+
+class MismatchedSizeError(PhoticError):
+    """An image and its reference cannot be compared pixel by pixel."""
+
+
+class Loaded(NamedTuple):
+    image: np.ndarray
+    reference: np.ndarray | None
+    photo: Photo
+
+    def through(self, model: Model | None) -> np.ndarray:
+        """What `photic enhance` would make of the image. No model leaves it untouched."""
+        return self.image if model is None else model(self.image, space=self.photo.space)
+
+
+def parse_size(size: int | str | Size | None) -> Size | None:
+    """Width and height from 256, "256", "640x480" or (640, 480)."""
+    if size is None:
+        return None
+    words = map(str, size) if isinstance(size, tuple) else str(size).lower().split("x")
+    sides = [int(word) if word.isdecimal() else 0 for word in words]
+    if len(sides) not in (1, 2) or not all(0 < side <= _LARGEST_SIDE for side in sides):
+        raise InputError(
+            f"A size is one number or WIDTHxHEIGHT, from 1 to {_LARGEST_SIDE}, not {size!r}."
+        )
+    return sides[0], sides[-1]
+
+
+def load(sample: Sample, size: Size | None) -> Loaded:
+    """The sample's pictures, the right way up and at `size`."""
+    photo = read_photo(sample.path)
+    if sample.reference is None:
+        return Loaded(_resize(upright(photo.pixels, photo.orientation), size), None, photo)
+    try:
+        partner = read_photo(sample.reference)
+    except MediaError as error:
+        raise MediaError(f"its reference {sample.reference}: {error}") from error
+    image, reference = _aligned(photo, partner)
+    if size is None and image.shape[:2] != reference.shape[:2]:
+        raise MismatchedSizeError(
+            f"mismatched size: it is {size_of(image)} but its reference is {size_of(reference)} "
+            "(--size resizes both)"
+        )
+    return Loaded(_resize(image, size), _resize(reference, size), photo)
+
+
+def _aligned(photo: Photo, partner: Photo) -> tuple[np.ndarray, np.ndarray]:
+    """Both pictures upright, even if a tool dropped one's orientation tag without turning it."""
+    tags = photo.orientation, partner.orientation
+    shown = upright(photo.pixels, tags[0]), upright(partner.pixels, tags[1])
+    if tags.count(1) != 1:
+        return shown
+    restored = upright(photo.pixels, max(tags)), upright(partner.pixels, max(tags))
+    return max(shown, restored, key=_likeness)
+
+
+def _likeness(pair: tuple[np.ndarray, np.ndarray]) -> tuple[bool, float]:
+    first, second = (
+        cv2.resize(working_copy(pixels), (32, 32), interpolation=cv2.INTER_AREA) for pixels in pair
+    )
+    correlation = cv2.matchTemplate(first, second, cv2.TM_CCOEFF_NORMED).item()
+    return pair[0].shape[:2] == pair[1].shape[:2], correlation
+
+
+def _resize(pixels: np.ndarray, size: Size | None) -> np.ndarray:
+    """Pillow's antialiased bicubic, a channel at a time since it has no 16-bit RGB."""
+    if size is None or pixels.shape[1::-1] == size:
+        return np.ascontiguousarray(pixels)
+    planes = np.atleast_3d(pixels).transpose(2, 0, 1)
+    if pixels.dtype != np.uint8:
+        planes = np.divide(planes, peak(pixels.dtype), dtype=np.float32)
+    pictures = (Image.fromarray(plane).resize(size, Image.Resampling.BICUBIC) for plane in planes)
+    resized = np.dstack([np.asarray(picture) for picture in pictures])
+    return resized if pixels.dtype == np.uint8 else resized.clip(0, 1)

@@ -1,0 +1,208 @@
+"""Making training pairs from clear photos."""
+
+import hashlib
+import json
+import math
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict, dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import photic
+from photic import simulation
+from photic.cores import core_count
+from photic.errors import InputError, MediaError
+from photic.files import atomic_write
+from photic.media.pairs import match_by_stem
+from photic.media.photos import Frame, Photo, read_photo, upright, write_photo
+from photic.media.photos.pixels import as_rgb, with_depth
+
+FORMAT_VERSION = 1
+RECORD = "simulation.json"
+_SIDES = ("raw", "reference")
+
+
+@dataclass(frozen=True)
+class Settings:
+    water: Sequence[str] = tuple(simulation.WATER_TYPES)  # the types to draw from
+    count: int = 1  # pairs a photo
+    seed: int = 0
+    depth: Path | None = None  # a folder of depth maps, paired by stem
+    depth_scale: float | None = None  # metres a unit; without it, the maps are relative
+    inverse_depth: bool = False  # larger values are nearer
+
+    def __post_init__(self) -> None:
+        kinds = tuple(dict.fromkeys(map(simulation.water_type, self.water)))
+        object.__setattr__(self, "water", kinds)
+        if not kinds or self.count < 1 or self.seed < 0:
+            raise InputError("Give a water type, a count of 1 or more and a seed of 0 or more.")
+        if self.depth is None and (self.inverse_depth or self.depth_scale is not None):
+            raise InputError("--depth-scale and --inverse-depth describe the maps in --depth.")
+        if self.depth_scale is not None and not 0 < self.depth_scale < math.inf:
+            raise InputError(f"--depth-scale must be above zero, not {self.depth_scale}.")
+        if self.depth_scale is not None and self.inverse_depth:
+            raise InputError("Inverse depth is relative, so it takes no --depth-scale.")
+
+
+class Outcome(NamedTuple):
+    pairs: list[dict[str, Any]]  # each pair's name, source and water
+    failures: list[str]
+
+
+class _Clear(NamedTuple):
+    path: Path
+    depth: Path | None
+    stem: str  # the path within its folder, less the suffix
+
+    def names(self, count: int) -> list[str]:
+        return [f"{self.stem}{f'_{n + 1}' if count > 1 else ''}.png" for n in range(count)]
+
+
+def simulate(
+    source: Path,
+    destination: Path,
+    settings: Settings,
+    *,
+    overwrite: bool = False,
+    progress: Callable[[int, int], None] | None = None,
+) -> Outcome:
+    """Write raw/ and reference/ in `destination` from a clear photo, or a folder of them."""
+    photos = _find(source, destination, settings.depth)
+    names = [name for photo in photos for name in photo.names(settings.count)]
+    targets = [destination / RECORD, *(destination / side / n for side in _SIDES for n in names)]
+    if not overwrite and (taken := next(filter(os.path.lexists, targets), None)):
+        raise InputError(f"{taken} exists. Choose another folder, or pass --overwrite.")
+
+    outcome = Outcome([], [])
+    with ThreadPoolExecutor(core_count()) as pool:
+        work = partial(_make_pairs, destination=destination, settings=settings)
+        futures = [pool.submit(work, photo) for photo in photos]
+        try:
+            for done, (photo, future) in enumerate(zip(photos, futures, strict=True), 1):
+                try:
+                    outcome.pairs.extend(future.result())
+                except (MediaError, InputError) as error:
+                    outcome.failures.append(f"{photo.path}: {error}")
+                if progress:
+                    progress(done, len(photos))
+        finally:
+            pool.shutdown(cancel_futures=True)
+    if outcome.pairs:
+        record = {
+            "format": "photic-simulation",
+            "format_version": FORMAT_VERSION,
+            "photic_version": photic.__version__,
+            "settings": asdict(settings),
+            "pairs": outcome.pairs,
+        }
+        with atomic_write(destination / RECORD) as unfinished:
+            unfinished.write_text(json.dumps(record, indent=2, default=str) + "\n")
+    return outcome
+
+
+def _find(source: Path, destination: Path, depth: Path | None) -> list[_Clear]:
+    outputs = [(destination / side).resolve() for side in _SIDES]
+    for given in filter(None, (source, depth)):
+        if not given.exists():
+            raise InputError(f"{given} does not exist.")
+        if any(map(given.resolve().is_relative_to, outputs)):
+            raise InputError(f"The pairs would be written over {given}. Choose another folder.")
+    if not source.is_dir():
+        if depth and depth.is_dir():
+            raise InputError(f"The depth map of one photo must be a file, and {depth} is not.")
+        return [_Clear(source, depth, source.stem)]
+    if depth and (not depth.is_dir() or depth.samefile(source)):
+        raise InputError("The depth maps of a folder must be in a folder of their own.")
+
+    # Matching the folder with itself still refuses stems that would share an output.
+    matching = match_by_stem(source, depth or source)
+    maps = dict(matching.pairs)
+    nested = depth and not source.resolve().is_relative_to(depth.resolve())
+    not_photos = [*outputs, depth.resolve()] if depth and nested else outputs
+    photos = []
+    for path in sorted([*maps, *matching.without_reference]):
+        if not any(map(path.resolve().is_relative_to, not_photos)):
+            stem = path.relative_to(source).with_suffix("").as_posix()
+            photos.append(_Clear(path, depth and maps.get(path, depth / f"{stem}.npy"), stem))
+    if not photos:
+        raise InputError(f"There are no photos in {source}.")
+    return photos
+
+
+def _make_pairs(clear: _Clear, destination: Path, settings: Settings) -> list[dict[str, Any]]:
+    photo = read_photo(clear.path)
+    image = np.ascontiguousarray(upright(as_rgb(photo.pixels), photo.orientation))
+    if image.dtype != np.uint8:
+        image = with_depth(image, np.uint16)
+    height, width = image.shape[:2]
+    depth = _read_depth(clear.depth, height, width, settings) if clear.depth else None
+    # Seeded by name, so that a photo's pairs do not depend on what else is in the folder.
+    digest = hashlib.sha256(os.fsencode(clear.stem)).digest()
+    rng = np.random.default_rng([settings.seed, *digest])
+    kinds = rng.permutation(settings.water).tolist()
+
+    pairs = []
+    reference = b""
+    for index, name in enumerate(clear.names(settings.count)):
+        kind = kinds[index % len(kinds)]
+        water = simulation.random_water(kind, rng)
+        metres = simulation.random_depth(height, width, rng) if depth is None else depth
+        if settings.depth_scale is None:
+            metres = water.distances(metres)
+        with (
+            atomic_write(destination / "raw" / name) as raw_file,
+            atomic_write(destination / "reference" / name) as reference_file,
+        ):
+            _write_png(simulation.degrade(image, metres, water), raw_file)
+            if reference:
+                reference_file.write_bytes(reference)
+            else:
+                _write_png(image, reference_file)
+                reference = reference_file.read_bytes()
+        span = {"near": float(metres.min()), "far": float(metres.max())}
+        pairs.append({"name": name, "source": clear.path, "water": kind} | asdict(water) | span)
+    return pairs
+
+
+def _write_png(pixels: np.ndarray, path: Path) -> None:
+    write_photo(Photo("png", [Frame(pixels)]), path, "png")
+
+
+def _read_depth(path: Path, height: int, width: int, settings: Settings) -> np.ndarray:
+    """Metres if there is a scale; otherwise from 0, the nearest, to 1."""
+    if not path.exists():
+        raise InputError("no depth map has the same stem")
+    try:
+        if path.suffix.lower() == ".npy":
+            stored = np.load(path).astype(np.float32)
+        else:
+            photo = read_photo(path)
+            stored = upright(photo.pixels, photo.orientation).astype(np.float32)
+    except (MediaError, ValueError, EOFError) as error:
+        raise MediaError(f"its depth map {path} cannot be read: {error}") from error
+    if stored.ndim == 3 and stored.shape[2] <= 4:
+        if stored.shape[2] > 2 and np.ptp(stored[..., :3], axis=2).any():
+            raise InputError(f"its depth map {path} is in colour, so its values are not distances")
+        stored = stored[..., 0]
+    if stored.ndim != 2 or not stored.size:
+        raise InputError(f"its depth map {path} is not a picture: its shape is {stored.shape}")
+    if (stored.shape[1] - stored.shape[0]) * (width - height) < 0:
+        raise InputError(f"its depth map {path} is on its side")
+
+    # Depth sensors write zero where nothing came back, and renderers write infinity for the sky.
+    known = np.isfinite(stored) & ((stored > 0) | (settings.depth_scale is None))
+    if not known.any():
+        raise InputError(f"its depth map {path} holds no distances")
+    depth = -stored if settings.inverse_depth else stored
+    nearest, farthest = depth[known].min(), depth[known].max()
+    depth = np.where(known, depth, farthest)
+    if settings.depth_scale is not None:
+        depth *= settings.depth_scale
+    else:
+        depth = (depth - nearest) / ((farthest - nearest) or 1)
+    return simulation.resize_depth(depth, height, width)
