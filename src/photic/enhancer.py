@@ -6,12 +6,14 @@ from typing import Protocol
 import numpy as np
 from PIL import Image
 
+from photic.errors import ModelError
 from photic.grade.grade import Grade, check_strength
 from photic.grade.pixels import AnyImage, as_pixels, map_pixels
 from photic.grade.spaces import ColourSpace
 from photic.grade.thumbnail import thumbnail
 from photic.models.catalogue import DEFAULT_MODEL
-from photic.models.model import load_model
+from photic.models.model import GradeModel, SpatialModel, load_model
+from photic.models.spatial import enhance_in_tiles
 
 
 class Grader(Protocol):
@@ -54,12 +56,17 @@ class Enhancer:
     @property
     def has_grade(self) -> bool:
         """Whether the model's result is a colour map, so that `estimate` works."""
-        return True
+        return isinstance(self.model, GradeModel)
 
     def estimate(
         self, image: np.ndarray | Image.Image, *, space: ColourSpace | None = None
     ) -> Grade:
         """The grade for an image, at this strength, to apply to it or to others."""
+        if not isinstance(self.model, GradeModel):
+            raise ModelError(
+                f"{self._source} has no LUT: MIEN looks at each pixel's neighbours, so its result "
+                "is not a colour map. Use the model photic or rsfdm for this."
+            )
         pixels, space = as_pixels(image, space)
         small = thumbnail(pixels, self.model.thumbnail_size, space)
         return self.model.estimate(small).at_strength(self.strength)
@@ -69,6 +76,8 @@ class Enhancer:
         return map_pixels(self._enhance, image, space)
 
     def _enhance(self, pixels: np.ndarray, space: ColourSpace | None) -> np.ndarray:
+        if isinstance(self.model, SpatialModel):
+            return enhance_in_tiles(self.model, pixels, self.strength, space)
         return self.estimate(pixels, space=space).apply(pixels, space=space)
 
 

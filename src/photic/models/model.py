@@ -15,21 +15,50 @@ from photic.models.catalogue import model_path
 FORMAT_VERSION = 1
 
 
-class GradeModel:
-    """A network that turns a thumbnail into a Grade. Safe across threads."""
+class _Model:
+    """A loaded model file. Safe across threads."""
 
     def __init__(self, session: onnxruntime.InferenceSession, sha256: str) -> None:
         self._session = session
         self.sha256 = sha256
+        self.metadata: dict[str, str] = session.get_modelmeta().custom_metadata_map
         self.thumbnail_size: int = session.get_inputs()[0].shape[-1]
+
+
+class GradeModel(_Model):
+    """A network that turns a thumbnail into a Grade."""
 
     def estimate(self, thumbnail: np.ndarray) -> Grade:
         """The grade for a `photic.grade.thumbnail.thumbnail` of `thumbnail_size`."""
-        batch = np.ascontiguousarray(thumbnail.transpose(2, 0, 1)[None], np.float32)
-        return Grade(self._session.run(["table"], {"thumbnail": batch})[0])
+        return Grade(self._session.run(["table"], {"thumbnail": _batch(thumbnail)})[0])
 
 
-def load_model(model: str | PathLike[str]) -> GradeModel:
+class SpatialModel(_Model):
+    """A network that looks at each pixel's neighbours, and so has no Grade."""
+
+    @property
+    def margin(self) -> int:
+        """How far from a pixel the network looks."""
+        return int(self.metadata["photic_margin"])
+
+    def restore(
+        self, thumbnail: np.ndarray, colours: np.ndarray, rows: np.ndarray, columns: np.ndarray
+    ) -> np.ndarray:
+        """The result for an HxWx3 window whose pixels lie at `rows` and `columns` (0 to 1)."""
+        inputs = {
+            "thumbnail": _batch(thumbnail),
+            "pixels": _batch(colours),
+            "rows": rows.astype(np.float32),
+            "columns": columns.astype(np.float32),
+        }
+        return self._session.run(["restored"], inputs)[0][0].transpose(1, 2, 0)
+
+
+def _batch(picture: np.ndarray) -> np.ndarray:
+    return np.ascontiguousarray(picture.transpose(2, 0, 1)[None], np.float32)
+
+
+def load_model(model: str | PathLike[str]) -> GradeModel | SpatialModel:
     """Load a shipped model by name, or an exported one by path. Recent ones stay loaded."""
     path = model_path(model)
     status = path.stat()
@@ -37,19 +66,24 @@ def load_model(model: str | PathLike[str]) -> GradeModel:
 
 
 @lru_cache(maxsize=8)
-def _load(path: Path, _revision: tuple[int, ...]) -> GradeModel:
+def _load(path: Path, _revision: tuple[int, ...]) -> GradeModel | SpatialModel:
     content = path.read_bytes()
     options = onnxruntime.SessionOptions()
-    # A thumbnail is too small to share, and idle threads would spin against the pixel kernels.
+    # Threads take whole tiles or frames. Idle ones here would spin against the pixel kernels.
     options.intra_op_num_threads = 1
     options.log_severity_level = 4
     try:
         session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
     except Exception as error:  # ONNX Runtime's errors share no narrower base
         raise ModelError(f"{path} is not an ONNX model that can be run: {error}") from error
-    version = session.get_modelmeta().custom_metadata_map.get("photic_format", "")
+    metadata = session.get_modelmeta().custom_metadata_map
+    version = metadata.get("photic_format", "")
     if not version.isdecimal():
         raise ModelError(f"{path} is an ONNX model, but not one that `photic train` wrote")
     if int(version) > FORMAT_VERSION:
         raise ModelError(f"{path} has model format {version}, which needs a newer Photic")
-    return GradeModel(session, hashlib.sha256(content).hexdigest())
+    outputs = [output.name for output in session.get_outputs()]
+    spatial = outputs == ["restored"] and metadata.get("photic_margin", "").isdecimal()
+    if not spatial and outputs != ["table"]:
+        raise ModelError(f"{path} gives neither a table nor a picture, as a Photic model must")
+    return (SpatialModel if spatial else GradeModel)(session, hashlib.sha256(content).hexdigest())

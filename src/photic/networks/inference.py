@@ -1,0 +1,40 @@
+"""Running a network on finished pictures, on any device, with the result that users get."""
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from photic.models.tiles import tiles
+from photic.networks.base import GradeNetwork, Network, SpatialNetwork, centres, thumbnails
+
+
+def apply_tables(tables: Tensor, images: Tensor) -> Tensor:
+    """Look Bx3xHxW colours up in BxNxNxNx3 tables, interpolating trilinearly."""
+    # grid_sample's first coordinate indexes the last axis, so red goes last.
+    volumes = tables.permute(0, 4, 3, 2, 1)
+    points = images.permute(0, 2, 3, 1)[:, None] * 2 - 1
+    return functional.grid_sample(volumes, points, padding_mode="border", align_corners=True)[
+        :, :, 0
+    ]
+
+
+@torch.no_grad()
+def restore(network: Network, images: Tensor) -> Tensor:
+    """Enhance Bx3xHxW float32 images in 0..1 with a network in evaluation mode."""
+    small = thumbnails(images, network.thumbnail_size)
+    if isinstance(network, GradeNetwork):
+        return apply_tables(torch.stack([network.table(one) for one in small.split(1)]), images)
+    if isinstance(network, SpatialNetwork):
+        return _in_tiles(network, small, images)
+    raise TypeError(f"{type(network).__name__} is neither a grade nor a spatial network")
+
+
+def _in_tiles(network: SpatialNetwork, small: Tensor, images: Tensor) -> Tensor:
+    height, width = images.shape[-2:]
+    rows, columns = centres(height, images.device), centres(width, images.device)
+    result = torch.empty_like(images)
+    for tile in tiles(height, width, network.margin, side=1024):
+        down, across = tile.read
+        window = network(small, images[..., down, across], rows[down], columns[across])
+        result[..., *tile.write] = window[..., *tile.keep]
+    return result.clamp_(0, 1)

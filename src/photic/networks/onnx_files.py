@@ -1,0 +1,161 @@
+"""Exporting a network as a model file, and recovering the network from that file.
+
+The graph keeps each weight under its PyTorch name, so one copy serves both purposes.
+"""
+
+import json
+import logging
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import onnx
+import torch
+from onnx import numpy_helper
+from torch import Tensor, nn
+
+import photic
+from photic.errors import ModelError
+from photic.files import atomic_write
+from photic.models.catalogue import model_path
+from photic.models.model import FORMAT_VERSION, load_model
+from photic.networks.architectures import build_network
+from photic.networks.base import Network, SpatialNetwork, centres
+
+_PREFIX = "network."
+_OPSET = 20
+
+
+class Saved(NamedTuple):
+    arch: str
+    options: dict[str, Any]
+    weights: dict[str, Tensor]
+
+    def build(self) -> Network:
+        with torch.random.fork_rng(devices=[]):  # loading must not disturb the caller's seed
+            network = build_network(self.arch, self.options)
+        try:
+            network.load_state_dict(self.weights)
+        except RuntimeError as error:
+            raise ModelError(f"the weights do not fit the {self.arch} network: {error}") from error
+        return network.eval()
+
+
+class _Exported(nn.Module):
+    def __init__(self, network: Network, method: str) -> None:
+        super().__init__()
+        self.network, self._method = network, method
+
+    def forward(self, *inputs: Tensor) -> Tensor:
+        return getattr(self.network, self._method)(*inputs).clamp(0, 1)
+
+
+def export(saved: Saved, path: Path, provenance: Mapping[str, str] | None = None) -> None:
+    """Write a model file that the base install runs. docs/models.md describes the format."""
+    network = saved.build()
+    model = _graph(network)
+    _strip(model.graph)
+    present = {tensor.name for tensor in model.graph.initializer}
+    model.graph.initializer.extend(  # weights that only training uses
+        numpy_helper.from_array(weight.numpy(), _PREFIX + name)
+        for name, weight in network.state_dict().items()
+        if _PREFIX + name not in present
+    )
+    metadata = {
+        "photic_format": str(FORMAT_VERSION),
+        "photic_version": photic.__version__,
+        "photic_arch": saved.arch,
+        "photic_network": json.dumps(saved.options),
+        **(provenance or {}),
+    }
+    if isinstance(network, SpatialNetwork):
+        metadata["photic_margin"] = str(network.margin)
+    onnx.helper.set_model_props(model, metadata)
+    with atomic_write(path) as partial:
+        partial.write_bytes(model.SerializeToString())
+
+
+def read_saved(model: str | PathLike[str]) -> Saved:
+    """The network inside a shipped model or an exported file."""
+    metadata = load_model(model).metadata
+    path = model_path(model)
+    if not metadata.keys() >= {"photic_arch", "photic_network"}:
+        raise ModelError(f"{path} does not say which network it holds")
+    weights = {
+        tensor.name.removeprefix(_PREFIX): torch.tensor(numpy_helper.to_array(tensor))
+        for tensor in onnx.load_model_from_string(path.read_bytes()).graph.initializer
+        if tensor.name.startswith(_PREFIX)
+        and not onnx.external_data_helper.uses_external_data(tensor)
+    }
+    return Saved(metadata["photic_arch"], json.loads(metadata["photic_network"]), weights)
+
+
+def _graph(network: Network) -> onnx.ModelProto:
+    size = network.thumbnail_size
+    inputs = {"thumbnail": torch.zeros(1, 3, size, size)}
+    method, output, shapes = "table", "table", None
+    if isinstance(network, SpatialNetwork):
+        inputs |= {"pixels": torch.zeros(1, 3, 37, 43), "rows": centres(37), "columns": centres(43)}
+        free = torch.export.Dim.DYNAMIC
+        method, output, shapes = (
+            "forward",
+            "restored",
+            (({}, {2: free, 3: free}, {0: free}, {0: free}),),
+        )
+    with _quiet(), torch.no_grad():
+        # The exporter's optimiser would fold and merge weights. ONNX Runtime does so on loading.
+        program = torch.onnx.export(
+            _Exported(network, method).eval(),
+            tuple(inputs.values()),
+            input_names=list(inputs),
+            output_names=[output],
+            dynamic_shapes=shapes,
+            opset_version=_OPSET,
+            optimize=False,
+            verbose=False,
+        )
+    model = program.model_proto
+    _set_constants_apart(model.graph, {_PREFIX + name for name in network.state_dict()})
+    return model
+
+
+def _set_constants_apart(graph: onnx.GraphProto, weights: set[str]) -> None:
+    """Rename buffers that are not part of the state, so that only weights bear the prefix."""
+    names = {
+        tensor.name: f"constant.{tensor.name}"
+        for tensor in graph.initializer
+        if tensor.name.startswith(_PREFIX) and tensor.name not in weights
+    }
+    for tensor in graph.initializer:
+        tensor.name = names.get(tensor.name, tensor.name)
+    for node in graph.node:
+        node.input[:] = [names.get(name, name) for name in node.input]
+
+
+def _strip(graph: onnx.GraphProto) -> None:
+    """Drop the exporter's notes, which hold stack traces with the paths of the user's machine."""
+    del graph.value_info[:]
+    for part in (graph, *graph.node, *graph.input, *graph.output, *graph.initializer):
+        part.ClearField("metadata_props")
+        part.ClearField("doc_string")
+    for node in graph.node:
+        node.ClearField("name")
+        for attribute in node.attribute:
+            if attribute.HasField("g"):
+                _strip(attribute.g)
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """The exporter warns of things that users cannot act on, such as torchvision's absence."""
+    logger = logging.getLogger("torch.onnx")
+    level = logger.level
+    logger.setLevel(logging.ERROR)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        logger.setLevel(level)
