@@ -1,36 +1,78 @@
 """Reading and writing photos whole. A format's codec is imported when the format is met."""
 
+from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
 
-from photic.errors import MediaError
-from photic.media.discovery import identify
+from photic.errors import InputError, MediaError, PhoticError
+from photic.media.discovery import SUFFIXES, identify
+from photic.media.photos import previews, xmp
+from photic.media.photos.conversion import converted
 from photic.media.photos.photo import Frame, Metadata, Photo, Role
-from photic.media.photos.pixels import as_rgb, upright
+from photic.media.photos.pixels import as_rgb, upright, with_depth
 
 __all__ = ["Frame", "Metadata", "Photo", "Role", "read_photo", "read_rgb", "upright", "write_photo"]
 
 
 def read_photo(path: Path) -> Photo:
-    import imagecodecs
-
+    """Every picture in a file, with its metadata. Raises MediaError with the cause."""
+    path = Path(path)
     kind = identify(path)
-    if kind in (None, "video"):
-        raise MediaError("not a photo")
+    if kind is None or kind == "video":
+        raise MediaError("it is a video, not a photo" if kind else "it is not a photo")
+    codec = import_module(f"{__name__}.{kind}")
     try:
-        pixels = getattr(imagecodecs, f"{kind}_decode")(path.read_bytes())
-    except Exception as error:
-        raise MediaError(f"the file is damaged: {error}") from error
-    return Photo(str(kind), [Frame(pixels)])
+        photo: Photo = codec.read(path)
+    except PhoticError:
+        raise
+    except MemoryError as error:
+        raise MediaError("there is not enough memory to read it") from error
+    except Exception as error:  # each codec has its own errors, and damage can provoke any other
+        raise MediaError(f"the file is damaged and cannot be decoded: {_cause(error)}") from error
+    return photo
 
 
 def read_rgb(path: Path) -> np.ndarray:
-    return as_rgb(read_photo(path).pixels)
+    """The main picture's stored pixels as HxWx3 uint8 or uint16: not turned, profile ignored."""
+    pixels = as_rgb(read_photo(path).pixels)
+    return with_depth(pixels, np.uint16) if pixels.dtype.kind == "f" else pixels
 
 
 def write_photo(photo: Photo, path: Path, format: str, quality: int | None = None) -> list[str]:
-    import imagecodecs
+    """Write `photo` to `path` in `format`, a key of SUFFIXES, with its previews repainted.
 
-    path.write_bytes(getattr(imagecodecs, f"{format}_encode")(photo.pixels))
-    return []
+    `quality` runs from 1 to 100 and applies to JPEG, WebP and HEIC.
+    Returns notes for the user on anything that could not be carried over.
+    """
+    if format not in SUFFIXES:
+        raise InputError(f"cannot write {format!r}; the formats are {', '.join(SUFFIXES)}")
+    if quality is not None and not 1 <= quality <= 100:
+        raise InputError(f"quality runs from 1 to 100, not {quality}")
+    if format != photo.format:
+        photo = converted(photo, format)
+    photo = replace(photo, frames=[_up_to_date(frame, format) for frame in photo.frames])
+    codec = import_module(f"{__name__}.{format}")
+    try:
+        notes = codec.write(photo, Path(path), quality)
+    except (RuntimeError, ValueError) as error:
+        raise MediaError(f"it cannot be encoded as {format}: {_cause(error)}") from error
+    return list(dict.fromkeys(photo.notes + notes))
+
+
+def _up_to_date(frame: Frame, format: str) -> Frame:
+    """The frame with nothing in its metadata that shows the old picture."""
+    if format == "jpeg" and frame.native:  # its own segments are written, not its Metadata
+        return frame
+    block, packet = frame.metadata.exif, frame.metadata.xmp
+    metadata = replace(
+        frame.metadata,
+        exif=block and previews.repainted_exif(block, frame.pixels),
+        xmp=packet and xmp.without_old_picture(packet),
+    )
+    return replace(frame, metadata=metadata)
+
+
+def _cause(error: Exception) -> str:
+    return " ".join(str(error).split()) or type(error).__name__

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 PIXEL_LIMIT = 500_000_000
 TRUNCATED = "the file is truncated: it ends before the picture does"
+GAIN_MAP_NOTE = "the HDR gain map was left out, as it describes the old picture"
+CREDENTIALS_NOTE = "the content credentials were left out, as they sign the old picture"
 
 
 def check_size(pixel_count: int) -> None:
@@ -57,17 +59,19 @@ class Frame:
     role: Role = Role.PAGE
     milliseconds: float | None = None  # how long an animation shows it
     native: Any = None  # what only a file of the same format can take back
+    stated_by: Metadata | None = None  # another frame's, where this one is silent on its colours
 
     @property
     def space(self) -> "ColourSpace | None":
         """The colours that the pixels mean. None is sRGB."""
         from photic.grade import icc, spaces
 
-        if self.metadata.cicp:
-            return spaces.space_of_cicp(*self.metadata.cicp)
-        if self.metadata.icc:
-            return icc.space_of_profile(self.metadata.icc)
-        return spaces.ADOBE_RGB if exif.says_adobe_rgb(self.metadata.exif) else None
+        metadata = self.stated_by or self.metadata
+        if metadata.cicp:
+            return spaces.space_of_cicp(*metadata.cicp)
+        if metadata.icc:
+            return icc.space_of_profile(metadata.icc)
+        return spaces.ADOBE_RGB if exif.says_adobe_rgb(metadata.exif) else None
 
 
 @dataclass
@@ -77,6 +81,7 @@ class Photo:
     format: str
     frames: list[Frame]
     lossless: bool = True
+    inks: bool = False  # stored as CMYK, though its frames hold sRGB
     plays: int = 0  # how often an animation runs; 0 is for ever
     notes: list[str] = field(default_factory=list)  # what no output will carry
     native_only: list[str] = field(default_factory=list)  # what other formats have no place for

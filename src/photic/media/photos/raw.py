@@ -1,0 +1,125 @@
+"""Camera RAW and DNG, developed by LibRaw to 16-bit sRGB on the sensor's own grid."""
+
+import io
+import struct
+from contextlib import suppress
+from pathlib import Path
+
+from photic.errors import MediaError, needs_extra
+from photic.media.ifd import LONG, SHORT, UNDEFINED, Directory, Field, Layout, Tag
+from photic.media.photos import exif, jpeg_metadata, jpeg_segments, tiff_tags
+from photic.media.photos.photo import TRUNCATED, Frame, Metadata, Photo, check_size
+from photic.media.signatures import boxes
+
+with needs_extra("raw"):
+    import rawpy
+
+# What still holds of a developed picture: description, make, model, resolution, software, date,
+# artist, rating and copyright. The other tags of the first directory describe the sensor.
+_DESCRIPTIVE = {270, 271, 272, 282, 283, 296, 305, 306, 315, 18246, 33432}
+_KEPT = _DESCRIPTIVE | {Tag.ORIENTATION, Tag.EXIF, Tag.GPS, Tag.XMP, Tag.IPTC}
+_ORIENTATION_OF_FLIP = (1, 2, 4, 3, 5, 8, 6, 7)
+_SRGB_CURVE = (2.4, 12.92)
+_CANON_METADATA = bytes.fromhex("85c0b687820f11e08111f4ce462b6a48")
+_XMP_BOX = bytes.fromhex("be7acfcb97a942e89c71999491e3afac")
+_PANASONIC_PREVIEW = 0x2E
+
+
+def read(path: Path) -> Photo:
+    data = path.read_bytes()
+    if _is_cut_short(data):
+        raise MediaError(TRUNCATED)
+    try:
+        with rawpy.imread(io.BytesIO(data)) as raw:
+            check_size(raw.sizes.raw_width * raw.sizes.raw_height)
+            orientation = _ORIENTATION_OF_FLIP[raw.sizes.flip & 7]
+            several = getattr(raw, "raw_count", 1) > 1
+            # Automatic brightening would differ from shot to shot, and defeat a locked grade.
+            pixels = raw.postprocess(
+                output_bps=16,
+                gamma=_SRGB_CURVE,
+                use_camera_wb=True,
+                no_auto_bright=True,
+                user_flip=0,
+            )
+    except rawpy.LibRawIOError as error:
+        raise MediaError("the RAW file is truncated or damaged") from error
+    except rawpy.LibRawError as error:
+        raise MediaError(
+            "the RAW file is damaged, or of a kind that LibRaw cannot read; convert it to an "
+            "uncompressed DNG with Adobe DNG Converter, or to TIFF"
+        ) from error
+    photo = Photo("raw", [Frame(pixels[..., 0] if pixels.shape[2] == 1 else pixels)])
+    photo.frames[0].orientation = orientation
+    with suppress(struct.error, MediaError):
+        photo.frames[0].metadata = _metadata_of(data)
+    if not photo.metadata.exif:
+        photo.notes.append("the RAW file's EXIF could not be read")
+    if several:
+        photo.notes.append("only the first of the RAW file's exposures was developed")
+    return photo
+
+
+def _is_cut_short(data: bytes) -> bool:
+    """LibRaw would develop what is left of some such files, and print a warning."""
+    if data[4:8] == b"ftyp":
+        return any(end > len(data) for _, _, end in boxes(data, 0, len(data)))
+    layout, first = exif.parse(data) if data[:4] in (b"II*\0", b"MM\0*") else (Layout(), {})
+    try:
+        inner = [layout.read(data, at, {}) for at in layout.numbers(first.get(Tag.SUB_DIRECTORIES))]
+    except struct.error:
+        return True
+    return any(
+        start + size > len(data)
+        for fields in [first, *inner]
+        for tags in (
+            (Tag.STRIP_OFFSETS, Tag.STRIP_BYTE_COUNTS),
+            (Tag.TILE_OFFSETS, Tag.TILE_BYTE_COUNTS),
+        )
+        for start, size in zip(*(layout.numbers(fields.get(tag)) for tag in tags), strict=False)
+    )
+
+
+def _metadata_of(data: bytes) -> Metadata:
+    if data[4:8] == b"ftyp":
+        layout, fields = _canon_fields(data)
+    elif data.startswith(b"FUJIFILM"):
+        layout, fields = _preview_fields(data, int.from_bytes(data[84:88]))
+    else:
+        layout, fields = exif.parse(data)
+        if data.startswith(b"IIU") and _PANASONIC_PREVIEW in fields:
+            layout, fields = _preview_fields(fields[_PANASONIC_PREVIEW].value, 0)
+    fields = {tag: fields[tag] for tag in fields.keys() & _KEPT}
+    if Tag.EXIF in fields and (details := fields[Tag.EXIF].directory):
+        details[Tag.COLOUR_SPACE] = layout.field(SHORT, 1)  # sRGB, whatever the camera was set to
+        details.pop(Tag.INTEROPERABILITY, None)
+    return tiff_tags.metadata_of(layout, fields)
+
+
+def _preview_fields(data: bytes, start: int) -> tuple[Layout, Directory]:
+    """Fujifilm and Panasonic keep the EXIF in the embedded JPEG."""
+    return exif.parse(jpeg_metadata.read(jpeg_segments.parse(data, start).segments).exif)
+
+
+def _canon_fields(data: bytes) -> tuple[Layout, Directory]:
+    """CR3 keeps each EXIF directory in a box of its own."""
+    top_level = list(boxes(data, 0, len(data)))
+    in_movie = [box for name, *span in top_level if name == b"moov" for box in boxes(data, *span)]
+    uuids = {
+        data[at : at + 16]: (at + 16, end)
+        for name, at, end in top_level + in_movie
+        if name == b"uuid"
+    }
+    blocks = {
+        name: data[at:end] for name, at, end in boxes(data, *uuids.get(_CANON_METADATA, (0, 0)))
+    }
+    layout, fields = exif.parse(blocks.get(b"CMT1"))
+    for tag, name in ((Tag.EXIF, b"CMT2"), (Tag.GPS, b"CMT4")):
+        if directory := exif.parse(blocks.get(name))[1]:
+            fields[tag] = Field(LONG, bytes(4), directory=directory)
+    if (note := blocks.get(b"CMT3")) and Tag.EXIF in fields:
+        start = layout.first(note)
+        (fields[Tag.EXIF].directory or {})[Tag.MAKER_NOTE] = Field(UNDEFINED, note[start:], start)
+    if _XMP_BOX in uuids:
+        fields[Tag.XMP] = Field(UNDEFINED, data[slice(*uuids[_XMP_BOX])])
+    return layout, fields
