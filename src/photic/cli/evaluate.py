@@ -64,9 +64,10 @@ def evaluate(
             reference,
             models=model or (),
             size=size,
-            metrics=metrics.replace(",", " ").split() if metrics else None,
+            metrics=metrics,
             strength=strength,
             jobs=jobs,
+            processes=True,
             progress=show,
         )
     if json:

@@ -1,18 +1,17 @@
 """Scoring a folder, as it is and through models."""
 
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from os import PathLike, fspath
 from pathlib import Path
 
 import photic
-from photic.cores import core_count
 from photic.errors import InputError, MediaError
 from photic.evaluation.applications import application_scores
 from photic.evaluation.loading import MismatchedSizeError, Model, Size, load, parse_size
 from photic.evaluation.results import INPUT, SCORES, Evaluation, Protocol, Scored, few
 from photic.evaluation.samples import Sample, Skipped, find_samples, locate
+from photic.evaluation.workers import worker_pool
 from photic.metrics import parameters
 from photic.metrics.catalogue import METRICS, choose
 from photic.metrics.suite import measure
@@ -29,6 +28,7 @@ def evaluate(
     metrics: Iterable[str] | None = None,
     strength: float = 1.0,
     jobs: int | None = None,
+    processes: bool = False,
     progress: Callable[[int, int], None] | None = None,
 ) -> Evaluation:
     """Score the photos in `source` as they are, and after each of `models`.
@@ -47,6 +47,9 @@ def evaluate(
         By default, every metric and application test that applies.
     jobs : int
         How many photos to score at once. By default, one a core.
+    processes : bool
+        Allow worker processes, which a large folder needs to fill more than about four cores.
+        The calling script then needs an ``if __name__ == "__main__"`` guard.
     progress : function
         Called with the number of photos that are done, and the total.
     """
@@ -62,18 +65,15 @@ def evaluate(
     names, unavailable = _obtainable(names) if samples else (names, [])
 
     images = []
-    with ThreadPoolExecutor(jobs or core_count()) as pool:
+    with worker_pool(jobs, len(samples), processes) as pool:
         results = pool.map(partial(_score, methods=methods, size=size, names=names), samples)
-        try:
-            for done, result in enumerate(results, 1):
-                if isinstance(result, Skipped):
-                    skipped.append(result)
-                else:
-                    images.append(result)
-                if progress:
-                    progress(done, len(samples))
-        finally:
-            pool.shutdown(cancel_futures=True)
+        for done, result in enumerate(results, 1):
+            if isinstance(result, Skipped):
+                skipped.append(result)
+            else:
+                images.append(result)
+            if progress:
+                progress(done, len(samples))
     if not images:
         causes = few([str(file) for file in reversed(skipped)], "\n", limit=30)
         raise InputError(f"Nothing in {source} could be scored.\n{causes}")

@@ -47,9 +47,10 @@ def choose(
     """`names` checked and without repeats, or every metric that applies if it is None."""
     if names is None:
         return [name for name in known if with_reference or not known[name].needs_reference]
-    chosen = list(
-        dict.fromkeys(name.lower() for name in ([names] if isinstance(names, str) else names))
-    )
+    words = names.replace(",", " ").split() if isinstance(names, str) else names
+    chosen = list(dict.fromkeys(word.lower() for word in words))
+    if not chosen:
+        raise InputError("Name at least one metric.")
     for name in chosen:
         if name not in known:
             raise InputError(f"There is no metric {name!r}. Choose from {', '.join(known)}.")

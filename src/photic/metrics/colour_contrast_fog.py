@@ -7,7 +7,7 @@ import numpy as np
 
 from photic.metrics.fog_density import fade
 from photic.metrics.inputs import Picture, as_bytes
-from photic.metrics.planes import grey, opponents
+from photic.metrics.planes import grey, magnitude, opponents
 from photic.metrics.tiling import blocks, strips
 
 _BLOCK = 64
@@ -59,13 +59,13 @@ def _has_edges(tile: np.ndarray) -> bool:
         cv2.sepFilter2D(tile, cv2.CV_32F, x, y, borderType=cv2.BORDER_REPLICATE)
         for x, y in ((_DERIVATIVE, _SMOOTHING), (_SMOOTHING, _DERIVATIVE))
     )
-    magnitude = cv2.magnitude(across, down).ravel()
-    peak = float(magnitude.max())
+    strength = magnitude(across, down).ravel()
+    peak = float(strength.max())
     if peak < 1e-4:
         return False
     # MATLAB takes the 70th percentile from a histogram of 64 bins.
     rank = int(0.7 * tile.size)
-    high = (round(63 * np.partition(magnitude, rank)[rank] / peak) + 1) / 64 * _STRONGEST
+    high = (round(63 * np.partition(strength, rank)[rank] / peak) + 1) / 64 * _STRONGEST
     dx, dy = ((gradient * (_STRONGEST / peak)).astype(np.int16) for gradient in (across, down))
     edges = cv2.Canny(dx, dy, 0.4 * high, high, L2gradient=True)
     return cv2.countNonZero(edges[1:-1, 1:-1]) > 0.002 * tile.size

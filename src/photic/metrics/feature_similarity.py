@@ -8,6 +8,7 @@ import numpy as np
 from scipy import fft
 
 from photic.metrics.inputs import Picture, as_pair, scale_of
+from photic.metrics.planes import magnitude
 from photic.metrics.tiling import reduce_blocks
 
 _TO_YIQ = np.array([(0.299, 0.587, 0.114), (0.5959, -0.2746, -0.3213), (0.2115, -0.5227, 0.3112)])
@@ -56,7 +57,7 @@ def _gradient(luminance: np.ndarray) -> np.ndarray:
         cv2.Scharr(luminance, -1, x, 1 - x, scale=1 / 16, borderType=cv2.BORDER_CONSTANT)
         for x in (1, 0)
     )
-    return cv2.magnitude(across, down)
+    return magnitude(across, down)
 
 
 def _phase_congruency(luminance: np.ndarray) -> np.ndarray:

@@ -8,7 +8,14 @@ import numpy as np
 from photic.errors import InputError
 from photic.metrics import parameters
 from photic.metrics.inputs import Picture, as_bytes
-from photic.metrics.planes import WINDOW_MARGIN, float_channels, grey, local_contrast, opponents
+from photic.metrics.planes import (
+    WINDOW_MARGIN,
+    float_channels,
+    grey,
+    local_contrast,
+    magnitude,
+    opponents,
+)
 from photic.metrics.tiling import blocks, crop, reduce_blocks, strips
 
 _BLOCK = 8
@@ -87,7 +94,7 @@ def _contrast_energy(rgb: np.ndarray, weights: tuple[float, ...], noise: float) 
         wide = np.hstack([tall[core, :_REACH], tall[core], tall[core, -_REACH:]])
         down = cv2.sepFilter2D(tall, -1, unit, taps, anchor=(0, anchor))[core]
         across = cv2.sepFilter2D(wide, -1, taps, unit, anchor=(anchor, 0))[:, core]
-        responses.append(cv2.magnitude(across, down))
+        responses.append(magnitude(across, down))
     peak = max(noise, *(float(response.max()) for response in responses))
     energies = (np.maximum(z * peak / (z + 0.1 * peak) - noise, 0) for z in responses)
     return np.hstack([_sums(energy) for energy in energies]) / _AREA

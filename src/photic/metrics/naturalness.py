@@ -38,8 +38,8 @@ def niqe(image: Picture, *, variant: Literal["luma", "grey"] = "luma") -> float:
         raise InputError(f"NIQE needs at least two {_BLOCK}x{_BLOCK} blocks that are not flat.")
     mean, covariance = parameters.load(parameters.PRISTINE)
     gap = mean - np.nanmean(features, axis=0)
-    precision = np.linalg.pinv((covariance + np.cov(complete.T)) / 2, hermitian=True)
-    return math.sqrt(gap @ precision @ gap)
+    # The published covariance is positive definite, so the paper's pseudo-inverse is the inverse.
+    return math.sqrt(gap @ np.linalg.solve((covariance + np.cov(complete.T)) / 2, gap))
 
 
 def _halve(plane: np.ndarray) -> np.ndarray:

@@ -43,6 +43,11 @@ def float_channels(rgb: np.ndarray) -> list[np.ndarray]:
     return [channel.astype(np.float32) for channel in cv2.split(rgb)]
 
 
+def magnitude(across: np.ndarray, down: np.ndarray) -> np.ndarray:
+    # np.hypot is slow, and cv2.magnitude's last digit varies with where the arrays lie in memory.
+    return np.sqrt(across * across + down * down)
+
+
 def histogram(plane: np.ndarray) -> np.ndarray:
     """How many pixels of a uint8 plane have each of the 256 values."""
     return sum(

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from photic.metrics.inputs import Picture, as_bytes
-from photic.metrics.planes import float_channels, opponents
+from photic.metrics.planes import float_channels, magnitude, opponents
 from photic.metrics.tiling import reduce_blocks, strips
 
 _BLOCK = 10
@@ -57,7 +57,7 @@ def uism(image: Picture) -> float:
             cv2.Sobel(rgb[padded], cv2.CV_32F, x, 1 - x, borderType=cv2.BORDER_REPLICATE)[inner]
             for x in (1, 0)
         )
-        low, high = _block_extremes(cv2.magnitude(across, down) * rgb[rows])
+        low, high = _block_extremes(magnitude(across, down) * rgb[rows])
         ranges.append(np.log(np.divide(high, low, out=np.ones_like(low), where=low > 0)))
     return float(2 * np.vstack(ranges).mean(axis=(0, 1)) @ _SHARPNESS_WEIGHTS)
 

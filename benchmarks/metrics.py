@@ -1,0 +1,75 @@
+"""The metrics against scikit-image's SSIM, a folder against one core, and memory at 27 MP.
+
+python benchmarks/metrics.py [pair] [folder] [large] [simulate]
+"""
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+from skimage.metrics import structural_similarity
+from timing import DATA, PHOTIC, report, run, seconds
+
+from photic import metrics
+from photic.cores import core_count
+from photic.evaluation import evaluate
+
+PHOTOS = DATA / "media" / "photos"
+os.environ.setdefault("PHOTIC_CACHE", str(DATA.parent / "metrics" / "params"))
+
+
+def brightened(picture):
+    return picture.point(lambda value: round(255 * (value / 255) ** 0.8))
+
+
+def one_by_one(image, reference):
+    for name, metric in metrics.METRICS.items():
+        getattr(metrics, name)(*(image, reference)[: 1 + metric.needs_reference])
+
+
+def pair():
+    for size in ((256, 256), (1280, 720)):
+        picture = Image.open(PHOTOS / "olympus_tg5_reef.jpg").resize(size)
+        both = np.asarray(picture), np.asarray(brightened(picture))
+        assert not metrics.measure(*both).missing
+        together, apart, baseline = seconds(
+            lambda both=both: metrics.measure(*both),
+            lambda both=both: one_by_one(*both),
+            lambda both=both: structural_similarity(*both, channel_axis=2),
+        )
+        label = "{}x{}".format(*size)
+        report(f"all metrics, measure(), {label}", together, "scikit-image SSIM", baseline)
+        report(f"all metrics, a call each, {label}", apart, "scikit-image SSIM", baseline)
+
+
+def folder():
+    pairs = DATA / "uieb" / "val"
+    ours, baseline = seconds(lambda: evaluate(pairs), lambda: evaluate(pairs, jobs=1), repeats=1)
+    report(f"evaluate(), 45 pairs, {core_count()} cores", ours, "one job", baseline)
+    ours, baseline = (run(*PHOTIC, "evaluate", pairs, *jobs)[0] for jobs in ((), ("--jobs", 1)))
+    report("photic evaluate, 45 pairs", ours, "one job", baseline)
+
+
+def large():
+    photo = PHOTOS / "gopro12_2024_10_08_10-37-22.JPG"
+    with tempfile.TemporaryDirectory() as scratch:
+        reference, page = Path(scratch, "reference.jpg"), Path(scratch, "report.html")
+        brightened(Image.open(photo)).save(reference)
+        time, memory = run(*PHOTIC, "evaluate", photo, "--reference", reference, "--report", page)
+    print(f"photic evaluate --report, a 27 MP pair: {time:.1f} s, {memory:.0f} MB at most")
+
+
+def simulate():
+    for name, clear in (("224 small photos", DATA / "uieb/train/reference"), ("5 large", PHOTOS)):
+        with tempfile.TemporaryDirectory() as scratch:
+            time, memory = run(*PHOTIC, "simulate", clear, "-o", scratch)
+        print(f"photic simulate, {name}: {time:.1f} s, {memory:.0f} MB at most")
+
+
+if __name__ == "__main__":
+    for part in (pair, folder, large, simulate):
+        if part.__name__ in sys.argv or len(sys.argv) == 1:
+            part()

@@ -1,0 +1,1 @@
+from metrics.parameter_fixtures import host, loopback, published  # noqa: F401
