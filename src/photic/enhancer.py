@@ -19,7 +19,8 @@ from photic.models.spatial import enhance_in_tiles
 class Grader(Protocol):
     """What jobs need of an Enhancer, or of a fixed grade that stands in for one."""
 
-    strength: float
+    @property
+    def strength(self) -> float: ...
 
     @property
     def has_grade(self) -> bool: ...

@@ -1,5 +1,7 @@
 """The entry point: registers the commands and turns errors into messages."""
 
+import gc
+import signal
 import sys
 from typing import Annotated
 
@@ -7,6 +9,13 @@ import typer
 
 import photic
 from photic.cli.console import fail
+from photic.cli.enhance import enhance
+from photic.cli.evaluate import evaluate
+from photic.cli.lut import lut
+from photic.cli.simulate import simulate
+from photic.cli.train import train
+
+_INTERRUPTED = 130  # Typer's exit status after Ctrl-C
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -14,6 +23,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+for _command in (enhance, lut, evaluate, train, simulate):
+    app.command()(_command)
 
 
 def _show_version(wanted: bool) -> None:
@@ -33,8 +44,25 @@ def _options(
 
 
 def main() -> None:
+    # A job scheduler stops a run with SIGTERM, which should clean up as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Most objects are made by imports and never die. Searching them for garbage, during the
+    # imports and again at exit, would be a fifth of the time that a small photo takes.
+    gc.set_threshold(200_000)
     try:
         app(prog_name="photic")
+    except SystemExit as stop:
+        if stop.code == _INTERRUPTED:
+            fail("interrupted; no unfinished output was left")
+        raise
     except (photic.PhoticError, OSError) as error:
-        fail(error)
+        fail(_message(error))
         sys.exit(1)
+    finally:
+        gc.freeze()
+
+
+def _message(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename and error.strerror:
+        return f"{error.filename}: {error.strerror}"
+    return str(error)

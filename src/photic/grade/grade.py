@@ -10,12 +10,12 @@ import numpy as np
 from photic.cores import in_bands
 from photic.errors import InputError
 from photic.grade import kernels
-from photic.grade.cube import write_cube
+from photic.grade.cube import MAX_SIZE, read_cube, write_cube
 from photic.grade.pixels import LUMA, AnyImage, check_range, map_pixels, peak_of
 from photic.grade.spaces import ColourSpace
 
 DEFAULT_SIZE = 33
-MAX_SIZE = 129
+_BAKED_SIZE = 65
 _KERNEL_TYPES = tuple(map(np.dtype, (np.uint8, np.uint16, np.float32, np.float64)))
 
 
@@ -74,6 +74,17 @@ class Grade:
     def identity(cls) -> "Grade":
         """The grade that changes nothing."""
         return cls(lattice())
+
+    @classmethod
+    def load(cls, path: str | PathLike[str]) -> "Grade":
+        """Read a .cube file. Its 1D curves and input ranges, if any, are baked into the table."""
+        cube = read_cube(Path(path))
+        if cube.table is not None and cube.is_plain_table:
+            return cls(cube.table)
+        inputs = cube.table_inputs(lattice(_BAKED_SIZE))
+        if cube.table is None:
+            return cls(inputs)
+        return cls(cls(cube.table).apply(inputs.reshape(1, -1, 3)).reshape(inputs.shape))
 
     @classmethod
     def mean(cls, grades: Iterable["Grade"]) -> "Grade":

@@ -1,0 +1,121 @@
+"""Running a plan: skipping what is done, guarding what exists, and naming finished files."""
+
+import hashlib
+import json
+import os
+from collections.abc import Generator
+from contextlib import closing, suppress
+from dataclasses import asdict
+from pathlib import Path
+
+from photic.files import PARTIAL_SUFFIX, partial_prefix
+from photic.jobs.ledger import Ledger
+from photic.jobs.look import Look
+from photic.jobs.plan import Plan
+from photic.jobs.task import Attempt, Options, Outcome, Status, Task, cause_of, photo_format
+from photic.jobs.workers import ClipProgress, run_here, run_on_cluster
+
+_EXISTS = "{} exists, and was not made from this input with these settings; --overwrite replaces it"
+
+
+class Batch:
+    def __init__(self, plan: Plan, look: Look, options: Options, overwrite: bool = False) -> None:
+        self.plan, self.look, self.options, self.overwrite = plan, look, options, overwrite
+        self._ledger = Ledger()
+        sources = [task.source for task in plan.tasks]
+        sources += [found.source for found in plan.settled if found.status is Status.FAILED]
+        self._inputs = set(map(_identity, sources)) - {None}
+
+    def run(
+        self, scheduler: str | None = None, progress: ClipProgress = lambda *_: None
+    ) -> Generator[Outcome, None, None]:
+        """Do the work, and yield each file's outcome. Closing the iterator stops it cleanly."""
+        yield from self.plan.settled
+        jobs = {}
+        for task in self.plan.tasks:
+            try:
+                job = self._job(task)
+                outcome = self._without_work(task, job)
+            except OSError as error:
+                outcome = _failed(task, cause_of(error, task))
+            if outcome is None:
+                jobs[task] = job
+            else:
+                yield outcome
+        tasks, grader = list(jobs), self.look.grader
+        if scheduler is None:
+            attempts = run_here(tasks, grader, self.options, progress)
+        else:
+            attempts = run_on_cluster(tasks, grader, self.options, scheduler)
+        try:
+            _remove_partials(tasks)  # those of a run that was killed
+            with closing(attempts):
+                for task, attempt in attempts:
+                    yield self._publish(task, attempt, jobs[task])
+        finally:
+            _remove_partials(tasks)
+
+    def _job(self, task: Task) -> str:
+        """A hash of all that decides a task's output."""
+        status = task.source.stat()
+        if task.kind == "video":
+            encoding = asdict(self.options.video)
+        else:
+            format = photo_format(task.kind, self.options.format)
+            encoding = {"format": format, "quality": self.options.quality}
+        look = [self.look.sha256, self.look.grade_sha256, self.look.grader.strength]
+        source = [os.path.realpath(task.source), status.st_size, status.st_mtime_ns]
+        return hashlib.sha256(json.dumps([source, look, encoding]).encode()).hexdigest()[:24]
+
+    def _without_work(self, task: Task, job: str) -> Outcome | None:
+        """The outcome of a task whose output is already there, unless it may be replaced."""
+        if not task.destination.exists():
+            return None
+        if _identity(task.destination) in self._inputs:
+            return _failed(task, f"{task.destination} is an input, and inputs are never replaced")
+        if not task.destination.is_file():
+            return _failed(task, f"{task.destination} exists, and is not an ordinary file")
+        if self.overwrite:
+            return None
+        if self._ledger.job_of(task.destination) == job:
+            return Outcome(task.source, task.destination, Status.ALREADY_DONE)
+        return _failed(task, _EXISTS.format(task.destination))
+
+    def _publish(self, task: Task, attempt: Attempt, job: str) -> Outcome:
+        if attempt.partial is None:
+            return _failed(task, attempt.error, attempt.seconds)
+        try:
+            if not self.overwrite and task.destination.exists():
+                return _failed(task, _EXISTS.format(task.destination), attempt.seconds)
+            self._ledger.record(task.destination, attempt.partial, job)
+            attempt.partial.replace(task.destination)
+        except OSError as error:
+            return _failed(task, cause_of(error, task), attempt.seconds)
+        notes = attempt.notes
+        if task in self.plan.renamed:
+            notes += (f"written as {task.destination.name}, as another input has its name",)
+        return Outcome(task.source, task.destination, Status.WRITTEN, None, notes, attempt.seconds)
+
+
+def _failed(task: Task, error: str | None, seconds: float = 0) -> Outcome:
+    return Outcome(task.source, None, Status.FAILED, error, seconds=seconds)
+
+
+def _identity(path: Path) -> tuple[int, int] | str | None:
+    """What tells a file from all others, through links and on disks that ignore letter case."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    # Some network file systems number every inode 0.
+    return (status.st_dev, status.st_ino) if status.st_ino else os.path.realpath(path).casefold()
+
+
+def _remove_partials(tasks: list[Task]) -> None:
+    """Remove the unfinished copies of these tasks' outputs, and no other run's."""
+    prefixes = {(task.destination.parent, partial_prefix(task.destination)) for task in tasks}
+    for folder in {folder for folder, _ in prefixes}:
+        with suppress(OSError):
+            for path in folder.glob(f".*{PARTIAL_SUFFIX}"):
+                if (folder, path.name.rpartition("-")[0]) in prefixes:
+                    path.unlink()

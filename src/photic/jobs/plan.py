@@ -1,0 +1,167 @@
+"""Which files a run reads, and the name that each one's output gets."""
+
+import os
+import unicodedata
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
+from itertools import count
+from pathlib import Path
+
+from photic.errors import InputError, MediaError
+from photic.jobs.ledger import Ledger
+from photic.jobs.task import Outcome, Status, Task, photo_format
+from photic.media.discovery import SUFFIXES, find_files, identify, is_passed_over
+
+MARK = "_photic"
+_FORMAT_OF_SUFFIX = {suffix: name for name, suffixes in SUFFIXES.items() for suffix in suffixes}
+
+
+@dataclass
+class Plan:
+    tasks: list[Task] = field(default_factory=list)
+    #: Files that need no work, or that cannot be read.
+    settled: list[Outcome] = field(default_factory=list)
+    #: The photo format that was asked for, outright or by the output's name.
+    format: str | None = None
+    #: Tasks whose output is numbered, as another input has the same name.
+    renamed: set[Task] = field(default_factory=set)
+
+
+def format_named(name: str) -> str:
+    """The key of SUFFIXES for a name such as "JPG" or ".tif"."""
+    try:
+        return _FORMAT_OF_SUFFIX["." + name.lower().lstrip(".")]
+    except KeyError:
+        raise InputError(f"photos are written as {', '.join(SUFFIXES)}, not as {name}") from None
+
+
+def default_name(source: Path, kind: str, format: str | None = None, mark: str = MARK) -> str:
+    """The name of a file's output. Its suffix changes only where its format does."""
+    suffix = source.suffix
+    if kind != "video" and (format or kind not in SUFFIXES):
+        suffixes = SUFFIXES[photo_format(kind, format)]
+        suffix = suffix if suffix.lower() in suffixes else suffixes[0]
+    return source.stem + mark + suffix
+
+
+def make_plan(inputs: Sequence[Path], output: str | None, format: str | None = None) -> Plan:
+    """Pair every photo and clip among `inputs` with an output of its own.
+
+    `output` is a file or a folder, as typed: a trailing separator says that it is a folder.
+    """
+    plan = Plan(format=format and format_named(format))
+    to_file = output is not None and _names_a_file(output, inputs)
+    target = None if output is None else Path(output)
+    place_of, seen = _Places(), set()
+    for source, folder, mark in _sources(inputs, target):
+        place = place_of(source)
+        if place in seen:
+            continue
+        seen.add(place)
+        try:
+            # A shell's `*` brings sidecars along, but one that is named alone is meant.
+            kind = None if len(inputs) > 1 and is_passed_over(source) else identify(source)
+        except MediaError as error:
+            plan.settled.append(Outcome(source, None, Status.FAILED, str(error)))
+            continue
+        if kind is None:
+            plan.settled.append(Outcome(source, None, Status.PASSED_OVER))
+        elif to_file and target:
+            plan.format = _format_of_output(target, kind, plan.format)
+            plan.tasks.append(Task(source, target, kind))
+        else:
+            name = default_name(source, kind, plan.format, mark)
+            plan.tasks.append(Task(source, folder / name, kind))
+    nested = target and any(given.resolve() in target.resolve().parents for given in inputs)
+    _drop_own_outputs(plan, target if nested else None, place_of)
+    _number_namesakes(plan, place_of)
+    if not plan.tasks and all(o.status is Status.PASSED_OVER for o in plan.settled):
+        raise InputError(f"no photos or clips in {', '.join(map(str, inputs))}")
+    return plan
+
+
+def _names_a_file(output: str, inputs: Sequence[Path]) -> bool:
+    path = Path(output)
+    if path.is_dir() or output.endswith(("/", os.sep)):
+        return False
+    if len(inputs) == 1 and not inputs[0].is_dir() and path.suffix:
+        return True
+    if path.exists() or path.suffix.lower() in _FORMAT_OF_SUFFIX:
+        raise InputError(f"the output must be a folder here, but {output} names a file")
+    return False
+
+
+def _sources(inputs: Sequence[Path], target: Path | None) -> Iterator[tuple[Path, Path, str]]:
+    """Each file, with the folder for its output and the mark that goes after its stem."""
+    for given in inputs:
+        if not given.is_dir():
+            yield (given, given.parent, MARK) if target is None else (given, target, "")
+            continue
+        named = given.resolve() if given.name in ("", "..") else given
+        if target is None:
+            root = named.parent / (named.name + MARK)
+        else:
+            root = target if len(inputs) == 1 else target / named.name
+        for source in find_files(given):
+            yield source, (root / source.relative_to(given)).parent, ""
+
+
+def _format_of_output(output: Path, kind: str, chosen: str | None) -> str | None:
+    if kind == "video":
+        if output.suffix.lower() in _FORMAT_OF_SUFFIX:
+            raise InputError(f"a clip cannot be written as the photo {output}")
+        return chosen
+    format = format_named(output.suffix)
+    if chosen not in (None, format):
+        raise InputError(f"the format {chosen} does not agree with the name {output}")
+    return format
+
+
+class _Places:
+    """Gives one spelling of a directory entry, however its folder was reached."""
+
+    def __init__(self) -> None:
+        self._resolve = cache(os.path.realpath)
+
+    def __call__(self, path: Path) -> str:
+        folder, name = os.path.split(path)
+        return f"{self._resolve(folder)}{os.sep}{name}"
+
+
+def _drop_own_outputs(plan: Plan, target: Path | None, place_of: _Places) -> None:
+    """Leave out earlier outputs that a repeated command meets among its inputs.
+
+    That happens with `*.jpg`, and with an output folder inside the input folder.
+    """
+    folder = f"{target.resolve()}{os.sep}" if target else None
+    outputs = {place_of(task.destination) for task in plan.tasks}
+    ledger = Ledger()
+
+    def is_own(task: Task) -> bool:
+        place = place_of(task.source)
+        if place == place_of(task.destination):
+            return False
+        met_again = place in outputs or (folder is not None and place.startswith(folder))
+        return met_again and ledger.job_of(task.source) is not None
+
+    plan.tasks = [task for task in plan.tasks if not is_own(task)]
+
+
+def _number_namesakes(plan: Plan, place_of: _Places) -> None:
+    """Give no two tasks one output, even on a disk that ignores letter case, as cards do."""
+
+    def key(path: Path) -> str:
+        return unicodedata.normalize("NFC", place_of(path)).casefold()
+
+    owners: dict[str, Task] = {}
+    for task in plan.tasks:
+        owners.setdefault(key(task.destination), task)
+    numbers: dict[str, Iterator[int]] = {}
+    for index, task in enumerate(plan.tasks):
+        wanted = key(task.destination)
+        while owners.setdefault(key(plan.tasks[index].destination), task) is not task:
+            stem = f"{task.destination.stem}_{next(numbers.setdefault(wanted, count(2)))}"
+            plan.tasks[index] = replace(task, destination=task.destination.with_stem(stem))
+        if plan.tasks[index] is not task:
+            plan.renamed.add(plan.tasks[index])

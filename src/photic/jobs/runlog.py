@@ -1,0 +1,54 @@
+"""The log of a run: one JSON object a line for each file."""
+
+import json
+from dataclasses import asdict
+from datetime import UTC, datetime
+from pathlib import Path
+
+import photic
+from photic.errors import InputError
+from photic.jobs.batch import Batch
+from photic.jobs.task import Outcome
+
+FORMAT_VERSION = 1
+
+
+class RunLog:
+    """Appends, so that a resumed run adds to the log of the one that was interrupted."""
+
+    def __init__(self, path: Path, batch: Batch) -> None:
+        if path.is_file():
+            with path.open("rb") as file:
+                if file.read(1) not in (b"", b"{"):
+                    raise InputError(f"{path} exists and is not a log, so it is not added to")
+        look, options = batch.look, batch.options
+        self._run = {
+            "photic": photic.__version__,
+            "model": look.name,
+            "model_sha256": look.sha256,
+            "settings": {
+                "strength": look.grader.strength,
+                "grade_sha256": look.grade_sha256,
+                "format": options.format,
+                "quality": options.quality,
+                **asdict(options.video),
+            },
+        }
+        path.parent.mkdir(parents=True, exist_ok=True)
+        self._file = path.open("a", encoding="ascii", buffering=1)
+
+    def add(self, outcome: Outcome) -> None:
+        entry = {
+            "version": FORMAT_VERSION,
+            "source": str(outcome.source.absolute()),
+            "output": outcome.destination and str(outcome.destination.absolute()),
+            "status": outcome.status,
+            "error": outcome.error,
+            "notes": outcome.notes,
+            "time": datetime.now(UTC).isoformat(timespec="milliseconds"),
+            "seconds": round(outcome.seconds, 4),
+        }
+        self._file.write(json.dumps(entry | self._run) + "\n")
+
+    def close(self) -> None:
+        self._file.close()

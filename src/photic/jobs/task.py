@@ -1,0 +1,123 @@
+"""One file's work. The same code runs on a thread, on a cluster's worker and behind the page."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from photic.errors import PhoticError
+from photic.files import partial_path
+from photic.media.discovery import SUFFIXES
+from photic.media.video.settings import VideoSettings
+
+if TYPE_CHECKING:
+    from photic.enhancer import Grader
+
+FrameProgress = Callable[[int, int | None], None]
+
+
+@dataclass(frozen=True)
+class Options:
+    """How outputs are encoded. What is None follows the input."""
+
+    format: str | None = None
+    quality: int | None = None
+    video: VideoSettings = field(default_factory=VideoSettings)
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    source: Path
+    destination: Path
+    kind: str  # as `photic.media.discovery.identify` names it
+
+
+class Status(StrEnum):
+    WRITTEN = "written"
+    ALREADY_DONE = "already done"
+    PASSED_OVER = "passed over"
+    FAILED = "failed"
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    source: Path
+    destination: Path | None
+    status: Status
+    error: str | None = None
+    notes: tuple[str, ...] = ()
+    seconds: float = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Attempt:
+    """A finished file under a temporary name, or the reason why there is none."""
+
+    partial: Path | None
+    error: str | None = None
+    notes: tuple[str, ...] = ()
+    seconds: float = 0
+
+
+def photo_format(kind: str, chosen: str | None = None) -> str:
+    """The format that a photo of this kind is written in."""
+    return chosen or (kind if kind in SUFFIXES else "tiff")
+
+
+def render(
+    source: Path,
+    destination: Path,
+    written_to: Path,
+    kind: str,
+    grader: "Grader",
+    options: Options = Options(),  # noqa: B008 (frozen)
+    progress: FrameProgress | None = None,
+) -> list[str]:
+    """Write to `written_to` the file that is to be named `destination`.
+
+    Returns notes on whatever could not be carried over.
+    """
+    if kind == "video":
+        from photic.jobs.video import enhance_video
+
+        suffix = destination.suffix
+        return enhance_video(
+            source, written_to, grader, suffix=suffix, settings=options.video, progress=progress
+        )
+    from photic.jobs.photo import enhance_photo
+
+    format = photo_format(kind, options.format)
+    return enhance_photo(source, written_to, grader, format=format, quality=options.quality)
+
+
+def attempt(
+    task: Task, grader: "Grader", options: Options, progress: FrameProgress | None = None
+) -> Attempt:
+    """Render a task under a fresh temporary name.
+
+    Only the caller gives it its real name, so a worker that dies, or a task that a cluster
+    runs twice, cannot leave half a file there.
+    """
+    start = time.perf_counter()
+    partial = partial_path(task.destination)
+    try:
+        partial.parent.mkdir(parents=True, exist_ok=True)
+        notes = render(task.source, task.destination, partial, task.kind, grader, options, progress)
+    except Exception as error:  # whatever one file does, the others go on
+        with suppress(OSError):
+            partial.unlink()
+        return Attempt(None, cause_of(error, task), seconds=time.perf_counter() - start)
+    return Attempt(partial, notes=tuple(notes), seconds=time.perf_counter() - start)
+
+
+def cause_of(error: Exception, task: Task) -> str:
+    if isinstance(error, PhoticError):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        return f"cannot write {task.destination}: {error.strerror}"
+    if isinstance(error, MemoryError):
+        return "there is not enough memory"
+    return f"{type(error).__name__}: {error}"
