@@ -18,9 +18,10 @@ FORMAT_VERSION = 1
 class _Model:
     """A loaded model file. Safe across threads."""
 
-    def __init__(self, session: onnxruntime.InferenceSession, sha256: str) -> None:
+    def __init__(self, session: onnxruntime.InferenceSession, content: bytes) -> None:
         self._session = session
-        self.sha256 = sha256
+        self.content = content
+        self.sha256 = hashlib.sha256(content).hexdigest()
         self.metadata: dict[str, str] = session.get_modelmeta().custom_metadata_map
         self.thumbnail_size: int = session.get_inputs()[0].shape[-1]
 
@@ -86,4 +87,4 @@ def _load(path: Path, _revision: tuple[int, ...]) -> GradeModel | SpatialModel:
     spatial = outputs == ["restored"] and metadata.get("photic_margin", "").isdecimal()
     if not spatial and outputs != ["table"]:
         raise ModelError(f"{path} gives neither a table nor a picture, as a Photic model must")
-    return (SpatialModel if spatial else GradeModel)(session, hashlib.sha256(content).hexdigest())
+    return (SpatialModel if spatial else GradeModel)(session, content)

@@ -157,12 +157,12 @@ class MIEN(SpatialNetwork):
     def forward(self, thumbnail: Tensor, pixels: Tensor, rows: Tensor, columns: Tensor) -> Tensor:
         whole = self._inputs(thumbnail, thumbnail)
         features = self.fenet and self.fenet(functional.adaptive_avg_pool2d(whole, self.fenet_size))
-        x = _placed(features, rows, columns)
+        x = placed(features, rows, columns)
         if self.orsnet and pixels is thumbnail:
             x, _ = self.orsnet(whole, x)
         elif self.orsnet:
             everywhere = (centres(length, whole.device) for length in whole.shape[-2:])
-            _, contexts = self.orsnet(whole, _placed(features, *everywhere))
+            _, contexts = self.orsnet(whole, placed(features, *everywhere))
             x, _ = self.orsnet(self._inputs(pixels, thumbnail), x, contexts)
         return pixels + self.tail(x) / 2
 
@@ -175,7 +175,7 @@ class MIEN(SpatialNetwork):
         return torch.cat([centred, (pixels - mean) * (variance + _LEAST_DEVIATION**2).rsqrt()], 1)
 
 
-def _placed(features: Tensor | None, rows: Tensor, columns: Tensor) -> Tensor | None:
+def placed(features: Tensor | None, rows: Tensor, columns: Tensor) -> Tensor | None:
     """FEnet's features at the given places in the picture, interpolated bilinearly."""
     if features is None:
         return None
@@ -185,4 +185,4 @@ def _placed(features: Tensor | None, rows: Tensor, columns: Tensor) -> Tensor | 
         (1 - ((places * size - 0.5).clamp(0, size - 1)[:, None] - nodes).abs()).relu()
         for places in (rows, columns)
     )
-    return down @ features @ across.T
+    return down.to(features.dtype) @ features @ across.T.to(features.dtype)

@@ -8,7 +8,6 @@ import logging
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,8 +19,7 @@ from torch import Tensor, nn
 import photic
 from photic.errors import ModelError
 from photic.files import atomic_write
-from photic.models.catalogue import model_path
-from photic.models.model import FORMAT_VERSION, load_model
+from photic.models.model import FORMAT_VERSION, GradeModel, SpatialModel
 from photic.networks.architectures import build_network
 from photic.networks.base import Network, SpatialNetwork, centres
 
@@ -78,15 +76,14 @@ def export(saved: Saved, path: Path, provenance: Mapping[str, str] | None = None
         partial.write_bytes(model.SerializeToString())
 
 
-def read_saved(model: str | PathLike[str]) -> Saved:
-    """The network inside a shipped model or an exported file."""
-    metadata = load_model(model).metadata
-    path = model_path(model)
+def saved_in(model: GradeModel | SpatialModel) -> Saved:
+    """The network inside a loaded model."""
+    metadata = model.metadata
     if not metadata.keys() >= {"photic_arch", "photic_network"}:
-        raise ModelError(f"{path} does not say which network it holds")
+        raise ModelError("the model file does not say which network it holds")
     weights = {
         tensor.name.removeprefix(_PREFIX): torch.tensor(numpy_helper.to_array(tensor))
-        for tensor in onnx.load_model_from_string(path.read_bytes()).graph.initializer
+        for tensor in onnx.load_model_from_string(model.content).graph.initializer
         if tensor.name.startswith(_PREFIX)
         and not onnx.external_data_helper.uses_external_data(tensor)
     }

@@ -11,9 +11,10 @@ from typing import Any, NamedTuple
 import safetensors.torch
 
 from photic.errors import InputError
-from photic.files import atomic_write
+from photic.files import atomic_write, partial_prefix
+from photic.models.model import load_model
 from photic.networks.architectures import network_class
-from photic.networks.onnx_files import Saved, export, read_saved
+from photic.networks.onnx_files import Saved, export, saved_in
 from photic.training import pictures
 from photic.training.checkpoint import Measurement, Record, load_checkpoint
 from photic.training.hardware import claim_hardware
@@ -71,10 +72,14 @@ def train(
         weights = start.weights if start else None
         trainer = Trainer(settings, training, held, folder, hardware, record, weights)
         if not overwrite:
-            trainer.resume()
+            trainer.resume(advice="choose another folder, or start afresh with --overwrite")
         if not hardware.leads:
             trainer.run(observer)
             return None
+        folder.mkdir(parents=True, exist_ok=True)
+        for name in _RUN_FILES:  # what a killed run was writing
+            for leftover in folder.glob(f"{partial_prefix(folder / name)}*"):
+                leftover.unlink()
         if overwrite:
             (folder / CHECKPOINT).unlink(missing_ok=True)
         resumed = f", from step {trainer.record.step}" if trainer.record.step else ""
@@ -91,8 +96,9 @@ def choose_recipe(
     recipe: str | PathLike[str] | None,
     changes: Sequence[Mapping[str, Any]],
     start: Saved | None = None,
+    preset: str | None = None,
 ) -> Recipe:
-    """The architecture's preset, for fine-tuning if there is a `start`, under what the user gave."""
+    """What the user gave, laid over `preset`: by default the architecture's, or its fine-tuning."""
     given = merged({} if recipe is None else read_settings(recipe), *changes)
     claims = {"--arch": arch, "the recipe": given.get("arch"), "--init": start and start.arch}
     claims = {source: str(name) for source, name in claims.items() if name}
@@ -101,14 +107,12 @@ def choose_recipe(
     arch = next(iter(claims.values()), "photic")
     network_class(arch)
     # A recipe that names its architecture is complete. Any other changes the preset.
-    if "arch" not in given or recipe is None:
-        given = merged(read_settings(f"{arch}-finetune" if start else arch), given)
+    complete = recipe is not None and "arch" in given
+    base = {} if complete else read_settings(preset or (f"{arch}-finetune" if start else arch))
+    inherited = {"network": start.options} if start else {}
+    settings = make_recipe(merged(base, inherited, given), str(recipe or "the recipe"))
     if start:
-        asked = merged({}, *changes).get("network", {})
-        given = merged(given, {"network": start.options}, {"network": asked})
-    settings = make_recipe(given, str(recipe or "the recipe"))
-    if start:
-        start._replace(options=settings.network).build()
+        start._replace(options=settings.network).build()  # refuses options that do not fit
     return settings
 
 
@@ -130,7 +134,7 @@ def _starting_point(init: str | PathLike[str]) -> Saved:
             f"give a shipped model's name, a {MODEL} or a {CHECKPOINT}"
         )
     if path.suffix.lower() != ".safetensors":
-        return read_saved(init)
+        return saved_in(load_model(init))
     checkpoint = load_checkpoint(path)
     recipe = make_recipe(checkpoint.record.recipe, str(path))
     weights = section(checkpoint.tensors, "kept") or section(checkpoint.tensors, "network")

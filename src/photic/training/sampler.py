@@ -49,7 +49,7 @@ class Sampler:
         return raw, reference
 
     def _pick(self, position: int) -> int:
-        """An epoch holds each pair as often as its weight says (once if all are equal), shuffled."""
+        """An epoch holds each pair as often as its weight says: once, if all are equal."""
         count = len(self._shares)
         epoch, index = divmod(position, count)
         if epoch != self._epoch:

@@ -60,7 +60,7 @@ class Trainer:
     ) -> None:
         self.recipe, self.record = recipe, record
         self.total = recipe.total_steps(len(training))
-        # With nothing held out, a few training pairs give the curves, and the last weights are kept.
+        # With nothing held out, a few training pairs give the curves, and the last weights stay.
         self.scored = validation or training[:: math.ceil(len(training) / _SCORED_WITHOUT_HOLDOUT)]
         self.keeps_best = bool(validation)
         self._path, self._hardware, self._training = folder / CHECKPOINT, hardware, training
@@ -72,8 +72,8 @@ class Trainer:
         """The best weights so far."""
         return Saved(self.recipe.arch, self.recipe.network, section(self._kept, "kept"))
 
-    def resume(self) -> None:
-        """Take up the folder's checkpoint, if there is one."""
+    def resume(self, advice: str) -> None:
+        """Take up the folder's checkpoint, if any. That of another run is refused with `advice`."""
         found = self._hardware.leads and self._path.exists()
         checkpoint = self._hardware.from_leader(load_checkpoint(self._path) if found else None)
         if checkpoint is None:
@@ -81,7 +81,7 @@ class Trainer:
         if differences := self._differences(checkpoint.record):
             raise InputError(
                 f"{self._path.parent} holds a run with other settings ({', '.join(differences)}): "
-                "choose another folder, or start afresh with --overwrite"
+                f"{advice}"
             )
         self.record = checkpoint.record
         self.learner.restore(checkpoint.tensors)

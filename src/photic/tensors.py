@@ -1,0 +1,88 @@
+"""Enhancing PyTorch tensors on their own device. Needs the `train` extra."""
+
+from functools import lru_cache
+from os import PathLike
+
+from photic.enhancer import Enhancer
+from photic.errors import InputError, needs_extra
+from photic.models.catalogue import DEFAULT_MODEL
+from photic.models.model import GradeModel, SpatialModel
+
+with needs_extra("train"):
+    import torch
+    from torch import Tensor
+
+    from photic.networks.base import Network
+    from photic.networks.inference import restore
+    from photic.networks.onnx_files import saved_in
+
+__all__ = ["TensorEnhancer", "enhance_tensor"]
+
+_PEAKS = {torch.uint8: 255, torch.uint16: 65535}
+
+
+class TensorEnhancer:
+    """A loaded model for tensors. `model` and `strength` are as for `photic.Enhancer`."""
+
+    def __init__(self, model: str | PathLike[str] = DEFAULT_MODEL, strength: float = 1.0) -> None:
+        self._enhancer = Enhancer(model, strength)
+
+    def __call__(self, frames: Tensor) -> Tensor:
+        """Enhance each frame on its own; see `enhance_tensor`."""
+        _check(frames)
+        if self._enhancer.strength == 0 or frames.numel() == 0:
+            return frames.detach().clone()
+        batch = frames.detach().reshape(-1, *frames.shape[-3:])
+        run = self._with_kernels if frames.device.type == "cpu" else self._with_torch
+        return run(batch).reshape(frames.shape)
+
+    def _with_kernels(self, batch: Tensor) -> Tensor:
+        """On the CPU, Photic's own kernels are many times as fast as PyTorch's."""
+        result = torch.empty_like(batch)
+        for frame, target in zip(batch, result, strict=True):
+            frame = frame.float() if frame.dtype == torch.bfloat16 else frame  # NumPy has none
+            enhanced = self._enhancer(frame.permute(1, 2, 0).numpy())
+            target.copy_(torch.from_numpy(enhanced).permute(2, 0, 1))
+        return result
+
+    def _with_torch(self, batch: Tensor) -> Tensor:
+        """Nothing is read back from the device, so the caller's pipeline is never held up."""
+        peak = _PEAKS.get(batch.dtype, 1)
+        images = batch.float() / peak if peak > 1 else batch.float().clamp(0, 1)
+        result = restore(_network(self._enhancer.model, batch.device), images)
+        if self._enhancer.strength < 1:
+            result = images.lerp(result, self._enhancer.strength)
+        return (result.mul_(peak).round_() if peak > 1 else result).to(batch.dtype)
+
+
+def enhance_tensor(
+    frames: Tensor, *, model: str | PathLike[str] = DEFAULT_MODEL, strength: float = 1.0
+) -> Tensor:
+    """Restore the colour and contrast of frames that PyTorch holds.
+
+    Parameters
+    ----------
+    frames : tensor
+        3xHxW or Bx3xHxW sRGB, on any device; uint8, uint16, or float in 0..1.
+    model, strength
+        As for `photic.enhance`.
+
+    Returns
+    -------
+    A new tensor of the same shape, dtype and device, without gradients.
+    """
+    return TensorEnhancer(model, strength)(frames)
+
+
+@lru_cache(maxsize=8)
+def _network(model: GradeModel | SpatialModel, device: torch.device) -> Network:
+    return saved_in(model).build().requires_grad_(False).to(device)
+
+
+def _check(frames: Tensor) -> None:
+    if not isinstance(frames, Tensor):
+        raise InputError(f"expected a PyTorch tensor, not {type(frames).__name__}")
+    if frames.ndim not in (3, 4) or frames.shape[-3] != 3:
+        raise InputError(f"expected 3xHxW or Bx3xHxW frames, not {tuple(frames.shape)}")
+    if not (frames.is_floating_point() or frames.dtype in _PEAKS):
+        raise InputError(f"expected uint8, uint16 or float frames, not {frames.dtype}")
