@@ -6,7 +6,7 @@ Values stay as the bytes that the file holds, so a tag that nobody here knows su
 import struct
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from mmap import mmap
 
@@ -14,6 +14,13 @@ Buffer = bytes | bytearray | mmap
 BYTE, ASCII, SHORT, LONG, RATIONAL, UNDEFINED, LONG8 = 1, 2, 3, 4, 5, 7, 16
 _SIZES = dict(enumerate((1, 1, 2, 4, 8, 1, 1, 2, 4, 8, 4, 8, 4), 1)) | {16: 8, 17: 8, 18: 8, 129: 1}
 _UNSIGNED = {BYTE: "B", SHORT: "H", LONG: "I", RATIONAL: "I", 13: "I", LONG8: "Q", 18: "Q"}
+# The headers of maker notes that hold absolute offsets, and their lengths. Canon's has none.
+_ABSOLUTE_NOTES = {
+    **dict.fromkeys((b"AOC\0", b"QVC\0"), 6),
+    **dict.fromkeys((b"OLYMP\0", b"Nikon\0\1", b"LEICA\0", b"RICOH\0\0", b"Ricoh", b"SANYO"), 8),
+    **dict.fromkeys((b"SONY ", b"Panasonic"), 12),
+}
+_OVERRUN = 64
 
 
 class Tag(IntEnum):
@@ -49,10 +56,11 @@ class Field:
     value: bytes
     position: int = 0  # of the value, in the data that it was read from
     directory: "dict[int, Field] | None" = None  # what an EXIF, GPS or similar pointer leads to
+    overrun: bytes = b""  # what follows a maker note, whose stated length may fall short
 
 
 Directory = dict[int, Field]
-_NESTED = {Tag.EXIF: {Tag.INTEROPERABILITY: {}}, Tag.GPS: {}}  # type: dict
+_NESTED: dict = {Tag.EXIF: {Tag.INTEROPERABILITY: {}}, Tag.GPS: {}}
 
 
 @dataclass(frozen=True)
@@ -120,7 +128,10 @@ class Layout:
                 continue
             allowance -= size
             field = Field(kind, bytes(data[position : position + size]), position)
-            if tag not in nested:
+            if tag == Tag.MAKER_NOTE:
+                overrun = bytes(data[position + size : position + size + _OVERRUN])
+                fields[tag] = replace(field, overrun=overrun)
+            elif tag not in nested:
                 fields[tag] = field
             elif self.number(field):
                 with suppress(struct.error):
@@ -154,21 +165,20 @@ class Layout:
         return magic + classic.offset.pack(8) + classic.write(fields, 8)
 
     def _moved_maker_note(self, note: Field, position: int) -> bytes:
-        """Canon, Sony, Panasonic and others count offsets from the file's start, not the note's."""
+        """Some makers count the offsets in their notes from the file's start, not the note's."""
         classic, moved = Layout(self.order), bytearray(note.value)
-        for header in (0, 6, 8, 12):
-            with suppress(struct.error):
-                entries = list(classic.entries(moved, header))
-                pointers = {slot: at - note.position for *_, slot, at in entries if at != slot}
-                inside = {slot: at for slot, at in pointers.items() if 0 <= at < len(moved)}
-                if (
-                    all(kind in _SIZES for tag, kind, *_ in entries if tag)
-                    and len(inside) * 2 > len(pointers)
-                    and min(inside.values()) >= classic.link(moved, header)
-                ):
-                    for slot, at in inside.items():
-                        classic.offset.pack_into(moved, slot, position + at)
-                    if moved[-8:-4] in (b"II*\0", b"MM\0*"):  # Canon's record of where it lies
-                        moved[-4:] = classic.offset.pack(position)
-                    break
-        return bytes(moved)
+        start = next((at for sign, at in _ABSOLUTE_NOTES.items() if moved.startswith(sign)), 0)
+        with suppress(struct.error):
+            entries = list(classic.entries(moved, start))
+            pointers = {slot: at - note.position for *_, slot, at in entries if at != slot}
+            inside = {slot: at for slot, at in pointers.items() if 0 <= at < len(moved)}
+            if (
+                all(kind in _SIZES for tag, kind, *_ in entries if tag)
+                and len(inside) * 2 > len(pointers)
+                and 0 <= min(inside.values()) - classic.link(moved, start) < 64
+            ):
+                for slot, at in inside.items():
+                    classic.offset.pack_into(moved, slot, position + at)
+                if moved[-8:-4] in (b"II*\0", b"MM\0*"):  # Canon's record of where it lies
+                    moved[-4:] = classic.offset.pack(position)
+        return bytes(moved) + note.overrun

@@ -65,10 +65,11 @@ def _up_to_date(frame: Frame, format: str) -> Frame:
     """The frame with nothing in its metadata that shows the old picture."""
     if format == "jpeg" and frame.native:  # its own segments are written, not its Metadata
         return frame
-    block, packet = frame.metadata.exif, frame.metadata.xmp
+    block, packet, resources = frame.metadata.exif, frame.metadata.xmp, frame.metadata.resources
     metadata = replace(
         frame.metadata,
         exif=block and previews.repainted_exif(block, frame.pixels),
+        resources=resources and previews.repainted(resources, frame.pixels),
         xmp=packet and xmp.without_old_picture(packet),
     )
     return replace(frame, metadata=metadata)

@@ -6,7 +6,7 @@ import numpy as np
 
 from photic.errors import MediaError
 from photic.grade.pixels import peak_of
-from photic.media.photos import exif, tiff_tags, xmp
+from photic.media.photos import exif, photoshop, tiff_tags, xmp
 from photic.media.photos.photo import Frame, Metadata, Photo, Role
 from photic.media.photos.pixels import channel_count, has_alpha, with_depth, without_alpha
 
@@ -21,13 +21,14 @@ class _Format:
     pages: bool = False
     animation: bool = False
     cicp: bool = False
+    resources: bool = False
     exif_only: bool = False  # no place of its own for IPTC, a comment or the resolution
 
 
 _FORMATS = {
-    "jpeg": _Format("JPEG", 8, 65500, alpha=False),
+    "jpeg": _Format("JPEG", 8, 65500, alpha=False, resources=True),
     "png": _Format("PNG", 16, 1_000_000, animation=True, cicp=True),
-    "tiff": _Format("TIFF", 64, pages=True),
+    "tiff": _Format("TIFF", 64, pages=True, resources=True),
     "webp": _Format("WebP", 8, 16383, grey=False, animation=True, exif_only=True),
     "heic": _Format("HEIC", 10, 32768, pages=True, cicp=True, exif_only=True),
 }
@@ -86,6 +87,8 @@ def _fitted(frame: Frame, target: _Format, notes: list[str]) -> Frame:
     if metadata.icc and metadata.icc[16:20] != (b"GRAY" if grey else b"RGB "):
         metadata.icc = None
         notes.append("the ICC profile was left out, as it is for another kind of colour")
+    if not target.resources and photoshop.holds_more_than_iptc(metadata.resources or b""):
+        notes.append(f"{target.name} has no place for Photoshop's settings and paths")
     metadata = _carried(metadata, frame.orientation, target)
     return Frame(pixels, metadata, frame.orientation, frame.role, frame.milliseconds)
 

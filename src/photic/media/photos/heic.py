@@ -1,6 +1,7 @@
 """HEIC, on its stored grid: libheif's rotation is undone on reading and restated on writing."""
 
 import io
+import re
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,15 @@ from pillow_heif.misc import CtxEncode
 
 from photic.errors import MediaError
 from photic.media.photos import exif
-from photic.media.photos.photo import GAIN_MAP_NOTE, TRUNCATED, Frame, Metadata, Photo, check_size
+from photic.media.photos.photo import (
+    GAIN_MAP_NOTE,
+    TRUNCATED,
+    Frame,
+    Metadata,
+    Photo,
+    Role,
+    check_size,
+)
 from photic.media.photos.pixels import (
     channel_count,
     full_scale,
@@ -23,7 +32,7 @@ from photic.media.photos.pixels import (
 )
 from photic.media.signatures import boxes
 
-_QUALITY = 75  # x265 at a quantiser of about 12
+_QUALITY = 75  # about 50 dB on a phone photo
 _TILE = 512  # as phones write, and as their hardware decoders need
 _KEPT = (
     "ambient_viewing_environment",
@@ -43,16 +52,24 @@ def read(path: Path) -> Photo:
     top_level = {name: end for name, _, end in boxes(data, 0, len(data))}
     if max(top_level.get(name, 0) for name in (b"ftyp", b"meta", b"mdat")) > len(data):
         raise MediaError(TRUNCATED)
+    meta = data[: top_level.get(b"meta", 0)]
+    # libheif has limits of its own, but its messages do not name them.
+    for width, height in re.findall(rb"\0\0\0\x14ispe\0{4}(....)(....)", meta, re.DOTALL):
+        check_size(int.from_bytes(width) * int.from_bytes(height))
     file = pillow_heif.open_heif(io.BytesIO(data), convert_hdr_to_8bit=False, hdr_to_16bit=False)
     images = sorted(file, key=lambda image: not image.info["primary"])
     check_size(sum(image.size[0] * image.size[1] for image in images))
     photo = Photo("heic", [_frame(image) for image in images], lossless=False)
 
+    stereo = any(group["type"] == "ster" for group in file.info.get("entity_groups", []))
+    for frame in photo.frames[1:] if stereo else []:
+        frame.role = Role.VIEW
     auxiliaries = {name for image in images for name in image.info.get("aux", {})}
     gain_maps = {name for name in auxiliaries if "gainmap" in name.lower()}
-    if gain_maps or b"tmap" in data[: top_level.get(b"meta", 0)]:
+    if gain_maps or b"tmap" in meta:
         photo.notes.append(GAIN_MAP_NOTE)
     lost = {
+        "the mark that pairs the stereo views": stereo,
         "the depth map": any(image.info["depth_images"] for image in images),
         "the portrait mattes and other editing aids": auxiliaries - gain_maps,
         "the image sequence or clip": top_level.keys() & {b"moov", b"mpvd"},
@@ -67,7 +84,7 @@ def write(photo: Photo, path: Path, quality: int | None) -> list[str]:
         HeifCompressionFormat.HEVC,
         quality=_QUALITY if quality is None else quality,
         chroma=(photo.frames[0].native or {}).get("chroma", 420),
-        enc_params={"preset": "superfast"},
+        enc_params={"preset": "ultrafast"},
     )
     for frame in photo.frames:
         pixels, metadata = frame.pixels, frame.metadata

@@ -7,6 +7,7 @@ from typing import Any
 import imagecodecs
 import numpy as np
 
+from photic.errors import MediaError
 from photic.media.photos import (
     cmyk,
     exif,
@@ -22,12 +23,13 @@ from photic.media.photos.jpeg_tail import Kind, Part
 from photic.media.photos.photo import (
     CREDENTIALS_NOTE,
     GAIN_MAP_NOTE,
+    TRUNCATED,
     Frame,
     Photo,
     Role,
     check_size,
 )
-from photic.media.photos.pixels import channel_count, full_scale, with_depth
+from photic.media.photos.pixels import channel_count, full_scale, packed, with_depth
 
 
 @dataclass
@@ -105,11 +107,22 @@ def _frame(data: bytes, stream: Stream) -> Frame:
     encoded = data[stream.start : stream.end]
     if stream.channels == 4:
         # Adobe stores inks inverted.
-        inks = ~imagecodecs.jpeg8_decode(encoded, outcolorspace="CMYK")
+        inks = ~_decoded(encoded, stream, "CMYK")
         pixels = cmyk.to_rgb(inks, metadata.icc)
     else:
-        pixels = full_scale(imagecodecs.jpeg8_decode(encoded), stream.bits)
+        pixels = full_scale(_decoded(encoded, stream), stream.bits)
     return Frame(pixels, metadata, exif.orientation(metadata.exif), native=_Native(stream))
+
+
+def _decoded(encoded: bytes, stream: Stream, colours: str | None = None) -> np.ndarray:
+    """Recovery tools close a truncated file with an end marker; libjpeg fills it with grey."""
+    samples = imagecodecs.jpeg8_decode(encoded, outcolorspace=colours)
+    if (samples[-1, -1] == 1 << (stream.bits - 1)).all():
+        # The picture may truly end in grey; then the decoder has no use for more data.
+        longer = encoded[:-2] + bytes(range(255)) + encoded[-2:]
+        if not np.array_equal(samples, imagecodecs.jpeg8_decode(longer, outcolorspace=colours)):
+            raise MediaError(TRUNCATED)
+    return samples
 
 
 def _encoded(
@@ -133,7 +146,7 @@ def _encoded(
         pixels, options["bitspersample"] = with_depth(pixels, np.uint16) >> 4, 12
         if source and source.bits > 12:
             notes.append(f"{source.bits}-bit samples were reduced to 12 bits")
-    encoded = imagecodecs.jpeg8_encode(np.ascontiguousarray(pixels), quality, **options)
+    encoded = imagecodecs.jpeg8_encode(packed(pixels), quality, **options)
     if source:
         segments = jpeg_metadata.updated(source.segments, frame.pixels, channel_count(pixels))
     else:

@@ -45,10 +45,12 @@ def read(segments: list[Segment]) -> Metadata:
         # Each piece starts with a digest, the whole length and its own offset.
         extension.sort(key=lambda piece: piece[36:40])
         packet = xmp.merged(packet, b"".join(piece[40:] for piece in extension))
+    resources = b"".join(_contents(segments, _PHOTOSHOP))
     return Metadata(
         exif=_exif_of(segments)[1] or None,
         xmp=packet,
-        iptc=photoshop.iptc_of(b"".join(_contents(segments, _PHOTOSHOP))),
+        iptc=photoshop.iptc_of(resources),
+        resources=resources or None,
         icc=b"".join(piece[2:] for piece in sorted(_contents(segments, _ICC))) or None,
         dpi=_dpi_of(segments),
         comment=b"\n".join(_contents(segments, (COMMENT, b""))) or None,
@@ -79,8 +81,10 @@ def segments_of(metadata: Metadata, notes: list[str]) -> list[Segment]:
     profile = pieces(metadata.icc or b"", len(_ICC[1]) + 2)
     for number, piece in enumerate(profile, 1):
         segments.append(Segment(APP2, _ICC[1] + bytes([number, len(profile)]) + piece))
-    if metadata.iptc:
-        segments += split(*_PHOTOSHOP, photoshop.block_of(metadata.iptc))
+    resources = metadata.resources or b""
+    if metadata.iptc and not photoshop.iptc_of(resources):
+        resources = photoshop.block_of(metadata.iptc) + resources
+    segments += split(*_PHOTOSHOP, resources)
     return segments + split(COMMENT, b"", metadata.comment or b"")
 
 

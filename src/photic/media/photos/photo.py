@@ -36,6 +36,7 @@ class Metadata:
     exif: bytes | None = None  # from its TIFF header on
     xmp: bytes | None = None
     iptc: bytes | None = None
+    resources: bytes | None = None  # Photoshop's: paths, captions, print settings
     icc: bytes | None = None
     cicp: tuple[int, int] | None = None  # H.273 primaries and transfer, which outrank `icc`
     dpi: tuple[float, float] | None = None

@@ -26,6 +26,11 @@ def with_depth(pixels: np.ndarray, dtype: type[np.unsignedinteger]) -> np.ndarra
     return result
 
 
+def packed(pixels: np.ndarray) -> np.ndarray:
+    """With the plain strides that imagecodecs demands, even along a side of one pixel."""
+    return np.ascontiguousarray(pixels).ravel().reshape(pixels.shape)
+
+
 def channel_count(pixels: np.ndarray) -> int:
     return 1 if pixels.ndim == 2 else pixels.shape[2]
 

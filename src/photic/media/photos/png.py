@@ -12,11 +12,12 @@ import numpy as np
 from photic.errors import MediaError
 from photic.media.photos import animation, exif, png_chunks
 from photic.media.photos.photo import CREDENTIALS_NOTE, Frame, Metadata, Photo, check_size
+from photic.media.photos.pixels import packed
 from photic.media.photos.png_chunks import Chunk
 
 _STILL = {b"IHDR", b"PLTE", b"tRNS", b"IDAT"}
 # These describe the old samples, so they are written afresh or not at all.
-_STALE = _STILL | {b"acTL", b"fcTL", b"fdAT", b"sBIT", b"bKGD", b"hIST", b"sPLT", b"iDOT", b"caBX"}
+_STALE = _STILL | {b"acTL", b"fcTL", b"fdAT", b"sBIT", b"hIST", b"sPLT", b"iDOT", b"caBX"}
 _COLOUR, _ALPHA, _PALETTE = 2, 4, 3
 
 
@@ -42,7 +43,8 @@ def read(path: Path) -> Photo:
     main = photo.frames[0]
     main.metadata = png_chunks.metadata_of(chunks)
     main.orientation = exif.orientation(main.metadata.exif)
-    main.native = [chunk for chunk in chunks if chunk.name not in _STALE]
+    stale = _STALE | ({b"bKGD"} if bits < 8 or colour_type == _PALETTE else set())
+    main.native = [chunk for chunk in chunks if chunk.name not in stale]
     for frame in photo.frames[1:]:
         frame.stated_by = main.metadata
     if bits < 8 and colour_type != _PALETTE:
@@ -89,10 +91,10 @@ def _picture_alone(data: bytes) -> bytes:
 
 
 def _compressed(pixels: np.ndarray) -> list[Chunk]:
-    """The header and the picture data. Runs are all that zlib finds in a filtered photo."""
+    """The header and the picture data. Trying harder takes five times as long to save a tenth."""
     encoded = imagecodecs.png_encode(
-        np.ascontiguousarray(pixels),
-        strategy=imagecodecs.PNG.STRATEGY.RLE,
+        packed(pixels),
+        level=2,
         filter=imagecodecs.PNG.FILTER.PAETH,
     )
     return [chunk for chunk in png_chunks.parse(bytes(encoded)) if chunk.name in _STILL]

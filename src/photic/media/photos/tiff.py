@@ -15,7 +15,7 @@ from photic.cores import core_count
 from photic.errors import MediaError
 from photic.grade.pixels import peak_of
 from photic.media.ifd import Buffer, Directory, Layout, Tag
-from photic.media.photos import cmyk, exif, previews, tiff_tags
+from photic.media.photos import cmyk, exif, tiff_tags
 from photic.media.photos.no_data import Blanks
 from photic.media.photos.photo import TRUNCATED, Frame, Photo, Role, check_size
 from photic.media.photos.pixels import (
@@ -91,9 +91,6 @@ def write(photo: Photo, path: Path, quality: int | None) -> list[str]:
             samples, options = _samples(frame, native)
             writer.write(samples, metadata=None, maxworkers=core_count(), **options)
             fields = tiff_tags.fields_of(frame.metadata, layout) | native.fields
-            if resources := fields.get(Tag.PHOTOSHOP):
-                repainted = previews.repainted(resources.value, frame.pixels)
-                fields[Tag.PHOTOSHOP] = replace(resources, value=repainted)
             if frame.metadata.exif and exif.parse(frame.metadata.exif)[0].order != layout.order:
                 notes.append("the EXIF of a later page could not be carried over")
             directories.append(fields)
@@ -116,8 +113,8 @@ def _directory_starts(layout: Layout, data: Buffer) -> list[int]:
 def _frame(page: tifffile.TiffPage, layout: Layout, fields: Directory, photo: Photo) -> Frame:
     _check_supported(page)
     metadata = tiff_tags.metadata_of(layout, fields)
-    own = tiff_tags.GEOREFERENCING | {Tag.PHOTOSHOP}
-    native = _Native(layout, {tag: fields[tag] for tag in own & fields.keys()}, _options(page))
+    georeferencing = {tag: fields[tag] for tag in tiff_tags.GEOREFERENCING & fields.keys()}
+    native = _Native(layout, georeferencing, _options(page))
     pixels = page.asarray(squeeze=False, maxworkers=core_count())[:, 0]
     pixels = pixels[0] if len(pixels) == 1 else np.moveaxis(pixels[..., 0], 0, -1)
     pixels = np.ascontiguousarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)

@@ -45,6 +45,7 @@ def metadata_of(layout: Layout, fields: Directory) -> Metadata:
         exif=layout.block(described) if described else None,
         xmp=values.get(Tag.XMP),
         iptc=values.get(Tag.IPTC) or photoshop.iptc_of(values.get(Tag.PHOTOSHOP, b"")),
+        resources=values.get(Tag.PHOTOSHOP),
         icc=values.get(Tag.ICC),
         dpi=_dpi_of(layout, fields),
     )
@@ -61,6 +62,8 @@ def fields_of(metadata: Metadata, layout: Layout) -> Directory:
     fields = _resolution((1, 1), 1, layout) | beside_exif(metadata, layout) | fields
     if metadata.xmp:
         fields[Tag.XMP] = Field(BYTE, metadata.xmp)
+    if metadata.resources:
+        fields[Tag.PHOTOSHOP] = Field(BYTE, metadata.resources)
     if metadata.icc:
         fields[Tag.ICC] = Field(UNDEFINED, metadata.icc)
     return fields

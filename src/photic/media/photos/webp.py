@@ -13,6 +13,7 @@ from photic.media.photos.photo import TRUNCATED, Metadata, Photo, check_size
 
 _QUALITY = 95
 _LOSSLESS_EFFORT = 25
+_STANDARD = {b"VP8 ", b"VP8L", b"VP8X", b"ALPH", b"ANIM", b"ANMF", b"EXIF", b"XMP ", b"ICCP"}
 
 
 def read(path: Path) -> Photo:
@@ -36,8 +37,9 @@ def read(path: Path) -> Photo:
     main.native = info.get("background")
     for frame in frames[1:]:
         frame.stated_by = main.metadata
-    lossless = b"VP8 " not in _chunk_names(data, 12, end)
-    return Photo("webp", frames, lossless=lossless, plays=info.get("loop", 0))
+    names = set(_chunk_names(data, 12, end))
+    notes = ["the WebP's private chunks could not be carried over"] if names - _STANDARD else []
+    return Photo("webp", frames, b"VP8 " not in names, plays=info.get("loop", 0), notes=notes)
 
 
 def write(photo: Photo, path: Path, quality: int | None) -> list[str]:

@@ -1,0 +1,84 @@
+import sys
+
+import numpy as np
+import pytest
+import tifffile
+from photos.tools import enhanced, exiftool, needs_exiftool, tags_of
+from support import underwater
+
+from photic.errors import MediaError, MissingExtraError
+from photic.media.discovery import identify
+from photic.media.photos import read_photo
+
+SCENE = underwater(128, 192)
+XYZ_TO_SRGB = [3.2406, -1.5372, -0.4986, -0.9689, 1.8758, 0.0415, 0.0557, -0.2040, 1.0570]
+
+
+@pytest.fixture
+def dng(tmp_path):
+    """A camera whose primaries are sRGB's, with a thumbnail first as real files have."""
+    linear = ((SCENE / 255 + 0.055) / 1.055) ** 2.4 * 65535
+    rows, columns = np.indices(SCENE.shape[:2])
+    mosaic = linear[rows, columns, rows % 2 + columns % 2].astype(np.uint16)
+    matrix = [number for value in XYZ_TO_SRGB for number in (round(value * 10000), 10000)]
+    camera = [
+        (271, "s", 0, "Nauticam"),
+        (274, "H", 1, 6),
+        (50706, "B", 4, (1, 4, 0, 0)),
+        (50721, "2i", 9, matrix),
+        (50728, "2I", 3, (1, 1) * 3),
+    ]
+    sensor = [(33421, "H", 2, (2, 2)), (33422, "B", 4, (0, 1, 1, 2))]
+    with tifffile.TiffWriter(tmp_path / "in.dng") as writer:
+        writer.write(SCENE[::8, ::8], subfiletype=1, subifds=1, extratags=camera, metadata=None)
+        writer.write(mosaic, photometric="cfa", extratags=sensor, metadata=None)
+    return tmp_path / "in.dng"
+
+
+def test_sensor_data_is_developed_to_srgb_on_its_own_grid(dng):
+    pytest.importorskip("rawpy")
+    photo = read_photo(dng)
+    assert (photo.pixels.shape, photo.pixels.dtype, photo.orientation) == (
+        SCENE.shape,
+        np.uint16,
+        6,
+    )
+    assert np.abs(photo.pixels / 257 - SCENE).mean() < 4
+
+
+@needs_exiftool
+def test_raw_gives_a_16_bit_tiff_with_the_exif(tmp_path, dng):
+    pytest.importorskip("rawpy")
+    exiftool("-GPSLatitude=16.5", "-ISO=800", "-XMP-dc:Title=Reef", dng)
+    output, notes = enhanced(dng, tmp_path)
+    expected = {
+        "IFD0:BitsPerSample": "16 16 16",
+        "IFD0:Make": "Nauticam",
+        "IFD0:Orientation": 6,
+        "ExifIFD:ISO": 800,
+        "GPS:GPSLatitude": 16.5,
+        "XMP-dc:Title": "Reef",
+    }
+    assert expected.items() <= tags_of(output)[0].items()
+    assert (identify(output), notes) == ("tiff", [])
+
+
+def test_truncated_raw_is_refused(dng):
+    pytest.importorskip("rawpy")
+    dng.write_bytes(dng.read_bytes()[:-5000])
+    with pytest.raises(MediaError, match="truncated"):
+        read_photo(dng)
+
+
+def test_gpr_is_named_with_what_to_convert_it_to(dng):
+    with tifffile.TiffFile(dng, mode="r+") as tiff:
+        tiff.pages[0].tags["Compression"].overwrite(9)
+    with pytest.raises(MediaError, match=r"GPR.*convert it to DNG"):
+        read_photo(dng)
+
+
+def test_missing_extra_is_named(dng, monkeypatch):
+    monkeypatch.setitem(sys.modules, "rawpy", None)
+    monkeypatch.delitem(sys.modules, "photic.media.photos.raw", raising=False)
+    with pytest.raises(MissingExtraError, match="'raw' extra"):
+        read_photo(dng)
