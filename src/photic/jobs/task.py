@@ -73,7 +73,7 @@ def render(
     written_to: Path,
     kind: str,
     grader: "Grader",
-    options: Options = Options(),  # noqa: B008 (frozen)
+    options: Options = Options(),
     progress: FrameProgress | None = None,
 ) -> list[str]:
     """Write to `written_to` the file that is to be named `destination`.

@@ -1,0 +1,63 @@
+"""The statistics of a thumbnail's colours, which are all that the default network sees of it."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+BINS = 128
+LEVELS = (0.002, 0.01, 0.03, 0.1, 0.25, 0.5, 0.75, 0.9, 0.97, 0.99, 0.998)
+FEATURES = 4 * (2 * len(LEVELS) + 2) + 3
+_BLACK = 2.5 / 255
+
+
+class Statistics(NamedTuple):
+    """Of four channels: red, green, blue and their mean."""
+
+    histogram: Tensor  # B x 4 x BINS, summing to 1
+    quantiles: Tensor  # B x 4 x len(LEVELS)
+    mean: Tensor  # B x 4 x 1
+    deviation: Tensor  # B x 4 x 1
+    correlation: Tensor  # B x 3: red with green, green with blue, blue with red
+
+    def features(self) -> Tensor:
+        """B x FEATURES, each scaled to vary by about 1 between underwater photos."""
+        shape = (self.quantiles - self.mean) / (self.deviation + 0.02)
+        parts = (
+            (self.quantiles - 0.45) * 4,
+            shape * 0.5,
+            (self.deviation - 0.15) * 12,
+            (self.deviation + 0.01).log() * 2 + 4,
+            (self.correlation - 0.7) * 3,
+        )
+        return torch.cat([part.flatten(1) for part in parts], 1)
+
+
+def lit_shares(colours: Tensor) -> Tensor:
+    """Bx1xN weights for Bx3xN colours that sum to 1 and leave out black bars and vignettes."""
+    lit = (colours.amax(1, keepdim=True) > _BLACK) + 1e-6
+    return lit / lit.sum(2, keepdim=True)
+
+
+def measure(thumbnail: Tensor) -> Statistics:
+    """The statistics of Bx3x... colours in 0..1. They do not depend on where the colours lie."""
+    colours = thumbnail.flatten(2)
+    shares = lit_shares(colours)
+    channels = torch.cat([colours, colours.mean(1, keepdim=True)], 1)
+
+    bins = (channels * (BINS - 0.001)).long()
+    empty = channels.new_zeros(len(channels), 4, BINS)
+    histogram = empty.scatter_add(2, bins, shares.expand_as(channels))
+    # A quantile is the length of the axis that lies below it: whole bins, and part of one.
+    below = (histogram.cumsum(2) - histogram)[:, :, None]
+    levels = channels.new_tensor(LEVELS)[:, None]
+    quantiles = ((levels - below) / (histogram[:, :, None] + 1e-9)).clamp(0, 1).mean(3)
+
+    mean = (channels * shares).sum(2, keepdim=True)
+    centred = channels - mean
+    weighted = centred * shares
+    deviation = ((weighted * centred).sum(2, keepdim=True) + 1e-5).sqrt()
+    first, second = slice(0, 3), [1, 2, 0]
+    covariance = (weighted @ centred.transpose(1, 2))[:, [0, 1, 2], second]
+    correlation = covariance / (deviation[:, first, 0] * deviation[:, second, 0])
+    return Statistics(histogram, quantiles, mean, deviation, correlation)
