@@ -49,7 +49,9 @@ class TensorEnhancer:
         """Nothing is read back from the device, so the caller's pipeline is never held up."""
         peak = _PEAKS.get(batch.dtype, 1)
         images = batch.float() / peak if peak > 1 else batch.float().clamp(0, 1)
-        result = restore(_network(self._enhancer.model, batch.device), images)
+        # A caller's half precision would band the colours.
+        with torch.autocast("cuda", enabled=False):
+            result = restore(_network(self._enhancer.model, batch.device), images)
         if self._enhancer.strength < 1:
             result = images.lerp(result, self._enhancer.strength)
         return (result.mul_(peak).round_() if peak > 1 else result).to(batch.dtype)

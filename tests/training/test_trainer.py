@@ -80,6 +80,13 @@ def test_the_best_weights_are_kept_or_with_no_holdout_the_last(
     assert same(section(checkpoint.tensors, "kept"), seen[kept_step // 4 - 1])
 
 
+def test_a_users_own_pairs_are_validated_on_whatever_the_preset_holds_out(
+    train, pairs_folder, tmp_path
+):
+    assert run.train(pairs_folder, tmp_path, changes=[{"steps": 2}]).scored_on == "1 held-out pairs"
+    assert load_recipe(tmp_path / "recipe.toml").data.sets == {}
+
+
 def test_another_run_in_the_folder_is_replaced_only_when_asked(train, tmp_path, write_pairs):
     first = train()
     with pytest.raises(InputError, match=r"other settings \(optimiser.clip\)"):

@@ -13,9 +13,8 @@ def apply_tables(tables: Tensor, images: Tensor) -> Tensor:
     # grid_sample's first coordinate indexes the last axis, so red goes last.
     volumes = tables.permute(0, 4, 3, 2, 1)
     points = images.permute(0, 2, 3, 1)[:, None] * 2 - 1
-    return functional.grid_sample(volumes, points, padding_mode="border", align_corners=True)[
-        :, :, 0
-    ]
+    looked_up = functional.grid_sample(volumes, points, padding_mode="border", align_corners=True)
+    return looked_up[:, :, 0]
 
 
 @torch.no_grad()
@@ -23,7 +22,13 @@ def restore(network: Network, images: Tensor) -> Tensor:
     """Enhance Bx3xHxW float32 images in 0..1 with a network in evaluation mode."""
     small = thumbnails(images, network.thumbnail_size)
     if isinstance(network, GradeNetwork):
-        return apply_tables(torch.stack([network.table(one) for one in small.split(1)]), images)
+        # One pass for the whole batch: on a GPU, launching the small kernels is the main cost.
+        tables = (
+            torch.vmap(network.table)(small[:, None])
+            if len(small) > 1
+            else network.table(small)[None]
+        )
+        return apply_tables(tables, images)
     if isinstance(network, SpatialNetwork):
         return _in_tiles(network, small, images)
     raise TypeError(f"{type(network).__name__} is neither a grade nor a spatial network")

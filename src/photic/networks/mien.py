@@ -15,6 +15,7 @@ from torch.nn import functional
 
 from photic.errors import InputError
 from photic.networks.base import SpatialNetwork, centres
+from photic.networks.dark_frames import restrained
 from photic.networks.mien_modules import AFSM, SFRM, Context, Part, convolution
 
 Width = Annotated[int, Field(ge=1, le=1024)]
@@ -124,6 +125,8 @@ class MIEN(SpatialNetwork):
         Whether the network also sees each channel less its mean, over its deviation.
     without
         The parts to leave out, which gives every column of Tables 2, 3 and 4.
+    guards
+        Whether dark and flat frames are protected in use; see `dark_frames`.
     """
 
     def __init__(
@@ -135,6 +138,7 @@ class MIEN(SpatialNetwork):
         fenet_size: Side = 256,
         standardise: bool = False,
         without: tuple[Part, ...] = (),
+        guards: bool = True,
     ) -> None:
         super().__init__()
         if {"fenet", "orsnet"} <= set(without):
@@ -142,7 +146,7 @@ class MIEN(SpatialNetwork):
         if thumbnail_size % fenet_size:
             raise InputError("network.fenet_size must divide network.thumbnail_size")
         self.thumbnail_size, self.fenet_size = thumbnail_size, fenet_size
-        self.standardise = standardise
+        self.standardise, self.guards = standardise, guards
         inputs = 6 if standardise else 3
         guide = 0 if "fenet" in without else fenet_widths[0]
         self.fenet = FEnet(inputs, fenet_widths, without) if guide else None
@@ -156,7 +160,8 @@ class MIEN(SpatialNetwork):
 
     def forward(self, thumbnail: Tensor, pixels: Tensor, rows: Tensor, columns: Tensor) -> Tensor:
         whole = self._inputs(thumbnail, thumbnail)
-        features = self.fenet and self.fenet(functional.adaptive_avg_pool2d(whole, self.fenet_size))
+        reduced = functional.adaptive_avg_pool2d(whole, self.fenet_size)
+        features = self.fenet(reduced) if self.fenet else None
         x = placed(features, rows, columns)
         if self.orsnet and pixels is thumbnail:
             x, _ = self.orsnet(whole, x)
@@ -164,7 +169,10 @@ class MIEN(SpatialNetwork):
             everywhere = (centres(length, whole.device) for length in whole.shape[-2:])
             _, contexts = self.orsnet(whole, placed(features, *everywhere))
             x, _ = self.orsnet(self._inputs(pixels, thumbnail), x, contexts)
-        return pixels + self.tail(x) / 2
+        result = pixels + self.tail(x) / 2
+        return (
+            restrained(result, pixels, thumbnail) if self.guards and not self.training else result
+        )
 
     def _inputs(self, pixels: Tensor, thumbnail: Tensor) -> Tensor:
         centred = 4 * pixels - 2

@@ -94,7 +94,8 @@ class AFSM(nn.Module):
         self.efsm = None if "efsm" in without else EFSM(channels)
 
     def context(self, x: Tensor) -> Context:
-        return Context(self.assm and self.assm(x), self.acsm and self.acsm.weights(x))
+        spatial = self.assm(x) if self.assm else None
+        return Context(spatial, self.acsm.weights(x) if self.acsm else None)
 
     def forward(self, x: Tensor, context: Context | None = None) -> Tensor:
         """`context` is that of the whole picture, where `x` is only a window of it."""

@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import onnx
 import torch
@@ -93,15 +93,13 @@ def saved_in(model: GradeModel | SpatialModel) -> Saved:
 def _graph(network: Network) -> onnx.ModelProto:
     size = network.thumbnail_size
     inputs = {"thumbnail": torch.zeros(1, 3, size, size)}
-    method, output, shapes = "table", "table", None
+    method, output = "table", "table"
+    shapes: Any = None
     if isinstance(network, SpatialNetwork):
         inputs |= {"pixels": torch.zeros(1, 3, 37, 43), "rows": centres(37), "columns": centres(43)}
         free = torch.export.Dim.DYNAMIC
-        method, output, shapes = (
-            "forward",
-            "restored",
-            (({}, {2: free, 3: free}, {0: free}, {0: free}),),
-        )
+        method, output = "forward", "restored"
+        shapes = (({}, {2: free, 3: free}, {0: free}, {0: free}),)
     with _quiet(), torch.no_grad():
         # The exporter's optimiser would fold and merge weights. ONNX Runtime does so on loading.
         program = torch.onnx.export(
@@ -114,7 +112,7 @@ def _graph(network: Network) -> onnx.ModelProto:
             optimize=False,
             verbose=False,
         )
-    model = program.model_proto
+    model = cast(torch.onnx.ONNXProgram, program).model_proto
     _set_constants_apart(model.graph, {_PREFIX + name for name in network.state_dict()})
     return model
 

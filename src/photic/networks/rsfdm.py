@@ -12,6 +12,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from photic.networks.base import GradeNetwork, thumbnails
+from photic.networks.dark_frames import restrained
 from photic.networks.rsfdm_conditional import CONDITION_WIDTH, Attention, ConditionalNet
 from photic.networks.rsfdm_folded import run_folded
 from photic.networks.rsfdm_primary import Normalisation, PrimaryNet
@@ -28,6 +29,8 @@ class RSFDMNet(GradeNetwork):
         The side that the picture is sampled to for conditioning, in training as in use.
     epsilon
         Added to variances, which limits how far a flat picture is stretched.
+    guards
+        Whether dark and flat frames are protected in use; see `dark_frames`.
     """
 
     convolutional = True
@@ -40,9 +43,10 @@ class RSFDMNet(GradeNetwork):
         attention: Attention = "mcam",
         thumbnail_size: Annotated[int, Field(ge=16, le=1024, multiple_of=16)] = 64,
         epsilon: Annotated[float, Field(gt=0)] = 1e-3,
+        guards: bool = True,
     ) -> None:
         super().__init__()
-        self.thumbnail_size = thumbnail_size
+        self.thumbnail_size, self.guards = thumbnail_size, guards
         self.conditional = ConditionalNet(afgm, attention)
         self.primary = PrimaryNet(normalisation, CONDITION_WIDTH, epsilon)
 
@@ -53,7 +57,7 @@ class RSFDMNet(GradeNetwork):
             known = _centred(thumbnail).flatten(2).contiguous()
             colours = known if pixels is thumbnail else _centred(pixels).flatten(2)
             change = run_folded(self.primary, known, colours, condition.float())
-        return pixels + change.reshape(pixels.shape) / 4
+        return self._changed(pixels, change, thumbnail)
 
     def layer_by_layer(self, thumbnail: Tensor, pixels: Tensor) -> Tensor:
         """The same result as `forward`, with every module run on every pixel as in the paper."""
@@ -61,7 +65,13 @@ class RSFDMNet(GradeNetwork):
         known = self.thumbnail_size**2
         colours = _centred(torch.cat([thumbnail.flatten(2), pixels.flatten(2)], 2))
         change = self.primary(colours, self._condition(thumbnail), known)[..., known:]
-        return pixels + change.reshape(pixels.shape) / 4
+        return self._changed(pixels, change, thumbnail)
+
+    def _changed(self, pixels: Tensor, change: Tensor, thumbnail: Tensor) -> Tensor:
+        result = pixels + change.reshape(pixels.shape) / 4
+        return (
+            restrained(result, pixels, thumbnail) if self.guards and not self.training else result
+        )
 
     def _condition(self, thumbnail: Tensor) -> Tensor:
         # Averaging calms the aliasing of point samples, which the convolutions would pick up.

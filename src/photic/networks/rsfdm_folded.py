@@ -5,12 +5,13 @@ follow from the mean and covariance of the stage's input. So TFE and GSM can be 
 matrix in place of on every pixel.
 """
 
-from typing import NamedTuple
+from collections.abc import Iterable
+from typing import NamedTuple, cast
 
 import torch
 from torch import Tensor, nn
 
-from photic.networks.rsfdm_primary import TFE, PixelLinear, PrimaryNet
+from photic.networks.rsfdm_primary import GSM, TFE, PixelLinear, PrimaryNet
 
 
 class _Affine(NamedTuple):
@@ -23,7 +24,8 @@ class _Affine(NamedTuple):
 def run_folded(net: PrimaryNet, thumbnail: Tensor, pixels: Tensor, condition: Tensor) -> Tensor:
     """What `net` gives for Bx3xN pixels, with the statistics of the Bx3xM thumbnail."""
     streams = [pixels] if pixels is thumbnail else [thumbnail, pixels]
-    for index, (layer, gsm) in enumerate(zip(net.layers, net.gsm, strict=True)):
+    stages = cast(Iterable[tuple[PixelLinear, GSM]], zip(net.layers, net.gsm, strict=True))
+    for index, (layer, gsm) in enumerate(stages):
         count = streams[0].shape[2]
         mean = streams[0].sum(2, keepdim=True) / count  # its gradient is cheaper than mean's
         features = _Affine(layer.weight.expand(len(mean), -1, -1), layer(mean))
@@ -43,7 +45,7 @@ def run_folded(net: PrimaryNet, thumbnail: Tensor, pixels: Tensor, condition: Te
 
 def _block(block: nn.Module, features: _Affine, covariance: Tensor) -> _Affine:
     if not isinstance(block, TFE):
-        return _normalised(block, features, covariance)
+        return _normalised(cast(nn.GroupNorm, block), features, covariance)
     parts = zip(block.branches, *(part.split(block.widths, 1) for part in features), strict=True)
     results = []
     for branch, matrix, centre in parts:

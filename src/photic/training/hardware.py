@@ -79,7 +79,7 @@ def _checked_device(name: str) -> torch.device:
     kind, colon, number = name.partition(":")
     if kind != "cuda" or (colon and not number.isdecimal()):
         raise InputError(f"the device is cpu, cuda or cuda:NUMBER, not {name!r}")
-    index = int(number or os.environ.get("LOCAL_RANK", 0))
+    index = int(number or os.environ.get("LOCAL_RANK", "0"))
     if index >= torch.cuda.device_count():
         raise InputError(
             f"there is no cuda:{index}: PyTorch {torch.__version__} finds "

@@ -31,7 +31,7 @@ def find_sources(data: Path, sets: Mapping[str, float] | None = None) -> list[So
         raise InputError(f"{data} is not a folder")
     if own := _source_in(data):
         return [own]
-    if sets and any((data / name).is_dir() for name in sets):
+    if sets and holds_sets(data, sets):
         return [
             source._replace(weight=weight)
             for name, weight in sets.items()
@@ -47,6 +47,11 @@ def find_sources(data: Path, sets: Mapping[str, float] | None = None) -> list[So
         f"{data} holds no pairs. It needs folders raw/ and reference/, with the same names in "
         f"both, or the published layout of UIEB, LSUI, EUVP or UFO-120{named}"
     )
+
+
+def holds_sets(data: Path, sets: Mapping[str, float]) -> bool:
+    """Whether `find_sources` would take a recipe's `sets` from `data`."""
+    return any((data / name).is_dir() for name in sets) and not _source_in(data)
 
 
 def _source_in(folder: Path) -> Source | None:

@@ -18,10 +18,10 @@ from photic.networks.onnx_files import Saved, export, saved_in
 from photic.training import pictures
 from photic.training.checkpoint import Measurement, Record, load_checkpoint
 from photic.training.hardware import claim_hardware
-from photic.training.layouts import find_sources
+from photic.training.layouts import find_sources, holds_sets
 from photic.training.learner import section
 from photic.training.pairs import Pair, fingerprint, hold_out, read_pairs
-from photic.training.recipe import Recipe
+from photic.training.recipe import Data, Recipe
 from photic.training.recipe_files import as_toml, make_recipe, merged, read_settings
 from photic.training.trainer import CHECKPOINT, Observer, Trainer
 
@@ -57,6 +57,10 @@ def train(
     folder = Path(folder)
     start = None if init is None else _starting_point(init)
     settings = choose_recipe(arch, recipe, changes, start)
+    if recipe is None and not holds_sets(Path(data), settings.data.sets):
+        # What a preset holds out suits its own sets. Other pairs get the usual share.
+        own_pairs = {"data": Data().model_dump(include={"sets", "holdout"})}
+        settings = choose_recipe(arch, recipe, [own_pairs, *changes], start)
     with claim_hardware(device) as hardware:
         observer = observer if observer and hardware.leads else Observer()
         if hardware.leads and not overwrite:
@@ -100,8 +104,8 @@ def choose_recipe(
 ) -> Recipe:
     """What the user gave, laid over `preset`: by default the architecture's, or its fine-tuning."""
     given = merged({} if recipe is None else read_settings(recipe), *changes)
-    claims = {"--arch": arch, "the recipe": given.get("arch"), "--init": start and start.arch}
-    claims = {source: str(name) for source, name in claims.items() if name}
+    given_as = {"--arch": arch, "the recipe": given.get("arch"), "--init": start and start.arch}
+    claims = {source: str(name) for source, name in given_as.items() if name}
     if len(set(claims.values())) > 1:
         raise InputError(", but ".join(f"{source} is {name}" for source, name in claims.items()))
     arch = next(iter(claims.values()), "photic")
