@@ -1,0 +1,113 @@
+"""Enhancing one clip, from file to file."""
+
+import shutil
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+from av import Packet, VideoFrame
+
+from photic.enhancer import Grader
+from photic.grade.grade import Grade
+from photic.grade.spaces import ColourSpace
+from photic.media.video import frames
+from photic.media.video.clip import Clip
+from photic.media.video.containers import guess_muxer, muxer_like
+from photic.media.video.failures import failing_as
+from photic.media.video.grading import TrackGrader
+from photic.media.video.settings import VideoSettings
+from photic.media.video.threads import ahead
+from photic.media.video.writer import ClipWriter
+from photic.smoothing.smoother import SAMPLE_SIZE
+
+_Item = tuple[int, VideoFrame | Packet]
+
+_QUEUED = 4
+_LOCK_SAMPLES = 32
+# Up to this many frames, decoding them all costs little more than seeking among them.
+_SHORT_CLIP = 600
+_BLANK_SPREAD = 4 / 255
+
+
+def enhance_video(
+    source: Path,
+    destination: Path,
+    grader: Grader,
+    *,
+    suffix: str,
+    settings: VideoSettings,
+    progress: Callable[[int, int | None], None] | None = None,
+) -> list[str]:
+    """Write `source`, enhanced, straight to `destination`, in the container that `suffix` names.
+
+    `progress(frames_done, frames_total)` is called on this thread; an exception from it stops
+    the work. Returns notes for the user on anything that could not be carried over.
+    """
+    report = progress or (lambda done, total: None)
+    with Clip(source) as clip:
+        if grader.strength == 0 and settings == VideoSettings() and suffix == source.suffix:
+            with failing_as("the result cannot be written"):
+                shutil.copyfile(source, destination)  # encoding again would change the pixels
+            return []
+        main, total, done = clip.tracks[0].index, clip.frame_count, 0
+        report(done, total)
+        graders = {track.index: TrackGrader(grader, look_ahead=True) for track in clip.tracks}
+        muxer = guess_muxer(suffix) or muxer_like(clip.container)
+        with ClipWriter(clip, destination, muxer, suffix) as writer:
+            writer.start(settings)
+            with (
+                ahead(clip.read(), _QUEUED) as decoded,
+                ahead(_graded(decoded, graders), _QUEUED) as graded,
+            ):
+                for index, item in graded:
+                    writer.write(index, item)
+                    if index == main:
+                        done += 1
+                        report(done, total and max(total, done))
+            if done != total:
+                report(done, done)
+            return writer.finish()
+
+
+def estimate_video(source: Path, grader: Grader) -> Grade:
+    """One grade for a whole clip: the mean of those of frames spread through it."""
+    samples = [
+        (frames.sample_of(frames.gradable(frame), SAMPLE_SIZE), frames.space_of(frame))
+        for frame in _spread_frames(source)
+    ]
+    # Black between scenes, or a covered lens, says nothing of the water.
+    telling = [each for each in samples if each[0].std(axis=(0, 1)).max() > _BLANK_SPREAD]
+    return Grade.mean(grader.estimate(sample, space=space) for sample, space in telling or samples)
+
+
+def preview_frame(source: Path) -> tuple[np.ndarray, ColourSpace | None]:
+    """An upright HxWx3 frame from near a clip's middle, and its space. Deep video gives uint16."""
+    with Clip(source) as clip:
+        frame = clip.frame_near((clip.seconds or 0) / 2) or clip.first_frame(clip.tracks[0])
+    return frames.upright(frames.rgb_of(frame), frame), frames.space_of(frame)
+
+
+def _graded(items: Iterable[_Item], graders: dict[int, TrackGrader]) -> Iterator[_Item]:
+    for index, item in items:
+        if isinstance(item, Packet):
+            yield index, item
+        else:
+            yield from ((index, frame) for frame in graders[index].push(item))
+    for index, grader in graders.items():
+        yield from ((index, frame) for frame in grader.flush())
+
+
+def _spread_frames(source: Path) -> Iterator[VideoFrame]:
+    """About _LOCK_SAMPLES frames at even steps: keyframes, if the clip is long and can seek."""
+    with Clip(source) as clip:
+        count, seconds = clip.frame_count, clip.seconds
+        if count and seconds and count > _SHORT_CLIP and clip.frame_near(seconds / 2):
+            times = (np.arange(_LOCK_SAMPLES) + 0.5) * seconds / _LOCK_SAMPLES
+            yield from filter(None, map(clip.frame_near, times))
+            return
+        count = count or sum(1 for _ in clip.container.demux(clip.tracks[0]))
+    with Clip(source) as clip:
+        main = clip.tracks[0]
+        main.codec_context.thread_type = "AUTO"
+        step = max(1, round(count / _LOCK_SAMPLES))
+        yield from (frame for n, frame in enumerate(clip.frames(main)) if n % step == 0)

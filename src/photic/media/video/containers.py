@@ -1,0 +1,92 @@
+"""Which container a name means, and what it can hold."""
+
+import io
+
+import av
+from av.container import Container
+from av.stream import Stream
+
+QUICKTIME = frozenset({"mov", "mp4", "3gp", "3g2"})
+MATROSKA = frozenset({"matroska", "webm"})
+# Containers whose clock starts anywhere, rather than at zero.
+BROADCAST = frozenset({"mpegts", "mpeg", "vob"})
+
+# Where FFmpeg's own guess is another, or none.
+_MUXERS = {
+    **dict.fromkeys((".m4v", ".lrv", ".360", ".insv"), "mp4"),
+    **dict.fromkeys((".mpg", ".mpeg", ".mod"), "vob"),
+    ".qt": "mov",
+    ".tod": "mpegts",
+}
+_DEMUXERS = {"mov": "mp4", "mpeg": "vob"}
+# These containers accept any codec, but players know only some.
+_PLAYABLE = {
+    "mpegts": "h264 hevc mpeg2video aac aac_latm ac3 eac3 dts mp2 mp3 opus dvbsub",
+    "vob": "mpeg2video mp2 mp3 ac3 dts",
+    "mxf": "h264 mpeg2video prores pcm_s16le pcm_s24le",
+    "asf": "wmv2 wmav1 wmav2 wmapro mp3",
+    "dv": "dvvideo pcm_s16le",
+    "flv": "h264 hevc aac mp3",
+    "ogg": "vp8 vorbis opus flac",
+    "yuv4mpegpipe": "wrapped_avframe",
+    "h264": "h264",
+    "hevc": "hevc",
+    "rtp": "h264 hevc vp8 vp9 av1 mjpeg",
+    "rtsp": "h264 hevc vp8 vp9 av1 mjpeg aac opus pcm_alaw pcm_mulaw",
+}
+
+
+def guess_muxer(suffix: str) -> str | None:
+    """FFmpeg's name for the container that a suffix means."""
+    if suffix.lower() in _MUXERS:
+        return _MUXERS[suffix.lower()]
+    named = io.BytesIO()
+    named.name = f"clip{suffix}"
+    try:
+        with av.open(named, "w") as container:
+            return container.format.name if container.default_video_codec != "none" else None
+    except ValueError:
+        return None
+
+
+def muxer_like(source: Container) -> str:
+    name = source.format.name.split(",")[0]
+    return _DEMUXERS.get(name, name)
+
+
+def muxer_options(suffix: str) -> dict[str, str]:
+    return {"mpegts_m2ts_mode": "1"} if suffix.lower() in (".mts", ".m2ts") else {}
+
+
+def holds_codec(muxer: str, codec: str) -> bool:
+    """Whether a codec, by its canonical name, can go in a container and be played from it."""
+    if muxer in _PLAYABLE:
+        return codec in _PLAYABLE[muxer].split()
+    if muxer == "mov" and codec in ("vp8", "vp9", "av1", "flac", "opus"):
+        return False
+    with av.open(io.BytesIO(), "w", muxer) as trial:
+        try:
+            trial.add_mux_stream(codec)
+        except ValueError:
+            return False
+    return True
+
+
+def holds_copy(muxer: str, stream: Stream) -> bool:
+    """Whether a track's packets can be copied into a container as they are."""
+    if context := stream.codec_context:
+        if muxer in _PLAYABLE and muxer == muxer_like(stream.container):
+            return True
+        if muxer in _PLAYABLE:
+            return holds_codec(muxer, context.codec.canonical_name)
+    elif stream.type == "attachment":
+        return muxer == "matroska"
+    elif muxer != "mpegts" or muxer_like(stream.container) != "mpegts":
+        return False  # data that FFmpeg cannot describe
+    try:
+        with av.open(io.BytesIO(), "w", muxer) as trial:
+            trial.add_stream_from_template(stream, opaque=True)
+            trial.start_encoding()
+    except (ValueError, av.FFmpegError):
+        return False
+    return True

@@ -1,0 +1,155 @@
+"""Choosing a video encoder, and telling it the quality and speed in its own words."""
+
+import os
+from dataclasses import dataclass, field
+
+import av
+
+from photic.errors import InputError, MediaError
+from photic.media.video.containers import holds_codec
+from photic.media.video.settings import VideoSettings
+
+_X26X_PRESETS = "ultrafast superfast veryfast faster fast medium slow slower veryslow placebo"
+
+
+@dataclass(frozen=True)
+class _Dialect:
+    """The options that take --crf and --preset, their defaults, and what else to set."""
+
+    crf_options: tuple[str, ...] = ()
+    crf: float = 18
+    crf_range: tuple[int, int] = (0, 51)
+    preset_option: str = ""
+    preset: str | None = None
+    presets: str = ""
+    always: dict[str, str] = field(default_factory=dict)
+    live: dict[str, str] = field(default_factory=dict)
+
+
+_X26X_LIVE = {"preset": "ultrafast", "tune": "zerolatency", "crf": "23"}
+_VPX = _Dialect(
+    ("crf",),
+    crf=20,
+    crf_range=(0, 63),
+    preset_option="cpu-used",
+    preset="5",
+    always={"row-mt": "1"},
+    live={"deadline": "realtime", "cpu-used": "8", "lag-in-frames": "0", "crf": "30"},
+)
+_QUANTISED = _Dialect(("qmin", "qmax"), crf=2, crf_range=(1, 31), always={"b": "200M"})
+# Keyed by an encoder's name, or by the last part of it, which names the hardware.
+_DIALECTS = {
+    "libx264": _Dialect(
+        ("crf",), preset_option="preset", preset="veryfast", presets=_X26X_PRESETS, live=_X26X_LIVE
+    ),
+    "libx265": _Dialect(
+        ("crf",), preset_option="preset", preset="veryfast", presets=_X26X_PRESETS, live=_X26X_LIVE
+    ),
+    "libvpx-vp9": _VPX,
+    "libvpx": _Dialect(("crf",), 8, (4, 63), "cpu-used", "5", always={"b": "200M"}, live=_VPX.live),
+    "libsvtav1": _Dialect(("crf",), 22, (1, 63), "preset", "9", live={"preset": "12"}),
+    "nvenc": _Dialect(
+        ("cq",),
+        preset_option="preset",
+        always={"rc": "vbr"},
+        live={"tune": "ll", "zerolatency": "1", "delay": "0", "bf": "0"},
+    ),
+    "qsv": _Dialect(
+        ("global_quality",), preset_option="preset", live={"async_depth": "1", "bf": "0"}
+    ),
+    "amf": _Dialect(
+        ("qp_i", "qp_p"),
+        preset_option="quality",
+        always={"rc": "cqp"},
+        live={"usage": "lowlatency"},
+    ),
+    "videotoolbox": _Dialect(live={"realtime": "1"}),
+    **dict.fromkeys(("mjpeg", "mpeg2video", "mpeg4", "wmv2"), _QUANTISED),
+}
+_DIALECTS["libx264rgb"] = _DIALECTS["libx264"]
+_ENCODERS = {
+    "h264": "libx264",
+    "hevc": "libx265",
+    "h265": "libx265",
+    "vp8": "libvpx",
+    "vp9": "libvpx-vp9",
+    "av1": "libsvtav1",
+    "prores": "prores_ks",
+}
+# What a source's codec becomes. Older and rarer codecs become the first fallback that fits.
+_KEPT = {
+    **{name: name for name in ("h264", "hevc", "vp9", "av1", "prores", "ffv1")},
+    **dict.fromkeys(("dnxhd", "cfhd"), "prores"),
+}
+_FALLBACKS = ("h264", "vp9", "hevc", "mpeg2video", "wmv2", "vp8", "dvvideo", "wrapped_avframe")
+
+
+def find_encoder(name: str) -> av.Codec:
+    """The encoder for a codec's name ("hevc"), or of FFmpeg's own name ("hevc_nvenc")."""
+    name = name.lower().replace(".", "")
+    try:
+        encoder = av.Codec(_ENCODERS.get(name, name), "w")
+    except ValueError:
+        encoder = None
+    if encoder is None or encoder.type != "video":
+        raise InputError(
+            f"no video encoder {name!r}: give h264, hevc, vp9, av1, prores, ffv1, "
+            "or FFmpeg's name for one, such as h264_nvenc"
+        )
+    return encoder
+
+
+def choose_encoder(settings: VideoSettings, source_codec: str, muxer: str) -> av.Codec:
+    if settings.codec:
+        encoder = find_encoder(settings.codec)
+        if not holds_codec(muxer, encoder.canonical_name):
+            raise MediaError(f"the {muxer} container cannot hold {encoder.canonical_name} video")
+        return encoder
+    for name in (_KEPT.get(source_codec), *_FALLBACKS):
+        if name and holds_codec(muxer, name):
+            return find_encoder(name)
+    raise MediaError(f"video cannot be written to the {muxer} container: use .mp4, .mov or .mkv")
+
+
+def check_settings(settings: VideoSettings) -> None:
+    """Raise InputError for settings that are wrong whatever the clip."""
+    if settings.codec:
+        encoder_options(find_encoder(settings.codec), settings, live=False)
+
+
+def encoder_options(encoder: av.Codec, settings: VideoSettings, *, live: bool) -> dict[str, str]:
+    dialect = _dialect_of(encoder)
+    options = dict.fromkeys(dialect.crf_options, f"{dialect.crf:g}") | dialect.always
+    if dialect.preset:
+        options[dialect.preset_option] = dialect.preset
+    if live:
+        options |= dialect.live
+    if settings.crf is not None and dialect.crf_options:
+        low, high = dialect.crf_range
+        if not low <= settings.crf <= high:
+            raise InputError(f"--crf for {encoder.name} lies between {low} and {high}")
+        options |= dict.fromkeys(dialect.crf_options, f"{settings.crf:g}")
+    if settings.preset and dialect.preset_option:
+        if dialect.presets and settings.preset not in dialect.presets.split():
+            raise InputError(f"--preset for {encoder.name} is one of: {dialect.presets}")
+        options[dialect.preset_option] = settings.preset
+    if encoder.name == "libsvtav1":
+        os.environ.setdefault("SVT_LOG", "1")  # it has no other way to stop printing its settings
+    return options
+
+
+def unused_settings(encoder: av.Codec, settings: VideoSettings) -> list[str]:
+    dialect = _dialect_of(encoder)
+    given = {
+        "--crf": settings.crf is not None and not dialect.crf_options,
+        "--preset": settings.preset and not dialect.preset_option,
+    }
+    return [f"{encoder.name} takes no {name}" for name, unused in given.items() if unused]
+
+
+def needs_bit_rate(encoder: av.Codec) -> bool:
+    return not _dialect_of(encoder).crf_options
+
+
+def _dialect_of(encoder: av.Codec) -> _Dialect:
+    return _DIALECTS.get(encoder.name) or _DIALECTS.get(encoder.name.split("_")[-1], _Dialect())

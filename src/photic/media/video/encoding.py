@@ -1,0 +1,209 @@
+"""One encoded video track, which keeps its source's size, depth, timing and tags."""
+
+import struct
+from collections.abc import Iterator
+from fractions import Fraction
+from typing import NamedTuple, cast
+
+import av
+from av import Packet, VideoFormat, VideoFrame, VideoStream
+from av.container import OutputContainer
+from av.video.frame import PictureType
+from av.video.reformatter import ColorRange, VideoReformatter
+
+from photic.errors import MediaError
+from photic.media.video import encoders, frames, hdr
+from photic.media.video.containers import MATROSKA, QUICKTIME
+from photic.media.video.decoding import rate_of
+from photic.media.video.failures import failing_as
+from photic.media.video.settings import VideoSettings
+
+_PRORES_PROFILES = {"apco": "proxy", "apcs": "lt", "apcn": "standard", "ap4x": "4444xq"}
+_EVEN_SIZES_ONLY = ("h264", "hevc")
+_FIXED_RATE_CODECS = ("mpeg2video", "mpeg4", "wmv2", "dvvideo", "wrapped_avframe")
+_BITS_PER_PIXEL = 0.3
+_PROGRESSIVE = 1
+
+
+class TrackFacts(NamedTuple):
+    """What a source's stream says, and its frames do not."""
+
+    codec: str
+    rate: Fraction
+    tag: str = ""
+    pixel_aspect: Fraction | None = None
+    field_order: int = 0
+
+    @classmethod
+    def of(cls, stream: VideoStream) -> "TrackFacts":
+        context = stream.codec_context
+        codec, aspect = context.codec.canonical_name, stream.sample_aspect_ratio
+        return cls(codec, rate_of(stream), context.codec_tag, aspect, context.field_order)
+
+
+class TrackEncoder:
+    """Adds a track like `first`, a `gradable` frame, to a container that has not started."""
+
+    def __init__(
+        self,
+        output: OutputContainer,
+        facts: TrackFacts,
+        first: VideoFrame,
+        settings: VideoSettings,
+        *,
+        live: bool = False,
+    ) -> None:
+        muxer = output.format.name
+        encoder = encoders.choose_encoder(settings, "" if live else facts.codec, muxer)
+        self.notes = encoders.unused_settings(encoder, settings)
+        self.notes += hdr.hdr_losses(first, encoder.name)
+        if not (settings.codec or live) and encoder.canonical_name != facts.codec:
+            self.notes.append(f"the {facts.codec} video was encoded as {encoder.canonical_name}")
+        self.stream = cast(VideoStream, output.add_stream(encoder.name, facts.rate))
+        self._context = context = self.stream.codec_context
+        self._reformatter = VideoReformatter()
+        self._durations: dict[int | None, int] = {}
+
+        fixed_rate = muxer in ("avi", "mxf") or encoder.canonical_name in _FIXED_RATE_CODECS
+        self._time_base = 1 / facts.rate if fixed_rate else first.time_base or 1 / facts.rate
+        self._previous: int | None = None
+        context.time_base = self.stream.time_base = self._time_base
+        context.width, context.height = first.width, first.height
+        context.pix_fmt = self._choose_format(encoder, first, live).name
+        context.options = encoders.encoder_options(encoder, settings, live=live)
+        # PyAV's default splits each frame, which adds no delay but is slower and larger.
+        context.thread_type = "SLICE" if live else "AUTO"
+        if live:
+            context.gop_size = round(facts.rate)  # a receiver joins, or recovers, within a second
+        if muxer == "avi":
+            context.max_b_frames = 0  # it cannot say when reordered frames are shown
+        if encoders.needs_bit_rate(encoder):
+            context.bit_rate = int(_BITS_PER_PIXEL * first.width * first.height * facts.rate)
+        self._set_codec_details(facts, first, muxer, live)
+        self._set_colour(first)
+        self._set_geometry(facts, first, muxer)
+        with failing_as(f"{encoder.name} cannot run here, or cannot take this clip or settings"):
+            context.open()
+
+    def encode(self, frame: VideoFrame | None) -> Iterator[Packet]:
+        """The packets that a frame completes; for None, all that remain."""
+        with failing_as("the video cannot be encoded"):
+            for packet in self._context.encode_lazy(frame and self._prepared(frame)):
+                packet.stream = self.stream
+                packet.duration = self._durations.pop(packet.pts, packet.duration)
+                yield packet
+
+    def _prepared(self, frame: VideoFrame) -> VideoFrame:
+        context = self._context
+        if (frame.width, frame.height) != (context.width, context.height):
+            self._note(f"frames of other sizes were scaled to {context.width}x{context.height}")
+        if (frame.format.name, frame.width, frame.height, frame.color_range) != (
+            context.pix_fmt, context.width, context.height, context.color_range
+        ):  # fmt: skip
+            from_rgb = frames.is_rgb(frame.format) and context.colorspace
+            frame = self._reformatter.reformat(
+                frame,
+                context.width,
+                context.height,
+                context.pix_fmt,
+                dst_colorspace=frames.scaler_matrix(context.colorspace) if from_rgb else None,
+                dst_color_range=context.color_range,
+                interpolation=frames.CAREFULLY,
+            )
+        scale = (frame.time_base or self._time_base) / self._time_base
+        pts = round((frame.pts or 0) * scale)
+        if self._previous is not None and pts <= self._previous:
+            self._note("frames were moved to the fixed rate that this format needs")
+            pts = self._previous + 1
+        frame.pts = self._previous = pts
+        frame.duration = self._durations[pts] = max(1, round(frame.duration * scale))
+        frame.time_base = self._time_base
+        frame.pict_type = PictureType.NONE  # or the encoder would copy the source's choices
+        return frame
+
+    def _note(self, note: str) -> None:
+        if note not in self.notes:
+            self.notes.append(note)
+
+    def _choose_format(self, encoder: av.Codec, first: VideoFrame, live: bool) -> VideoFormat:
+        """The encoder's pixel format that loses least. Feeds take 4:2:0, which all players know."""
+        source = first.format
+        bits, (tall, wide) = frames.bits_of(source), frames.subsampling_of(source)
+        even_only = encoder.canonical_name in _EVEN_SIZES_ONLY
+        if live or (frames.is_rgb(source) and even_only):
+            tall = wide = 2
+
+        def fits(format: VideoFormat) -> bool:
+            rows, columns = frames.subsampling_of(format)
+            return not (even_only and (first.height % rows or first.width % columns))
+
+        def loss(format: VideoFormat) -> tuple[int, ...]:
+            rows, columns = frames.subsampling_of(format)
+            return (
+                frames.is_grey(format) > frames.is_grey(source),
+                max(0, bits - frames.bits_of(format)),
+                frames.is_rgb(format) != (frames.is_rgb(source) and not even_only),
+                frames.has_alpha(format) != (frames.has_alpha(source) and not even_only),
+                frames.is_grey(format) != (frames.is_grey(source) and not even_only),
+                rows > tall or columns > wide,
+                frames.bits_of(format),
+                -rows * columns,
+                format.name != source.name,
+            )
+
+        offered = encoder.video_formats or [source]
+        usable = [format for format in offered if format.components and fits(format)]
+        if not usable:
+            raise MediaError(f"{encoder.name} cannot encode a {first.width}x{first.height} picture")
+        best = min(usable, key=loss)
+        if frames.bits_of(best) < bits:
+            self._note(f"{encoder.name} takes {frames.bits_of(best)} of the source's {bits} bits")
+        if frames.has_alpha(source) and not frames.has_alpha(best):
+            self._note(f"{encoder.name} cannot keep the transparency")
+        rows, columns = frames.subsampling_of(best)
+        if rows * columns < tall * wide and even_only:
+            self._note(f"to keep its odd size the video is {best.name}, which phones may not play")
+        elif not live and (rows, columns) > frames.subsampling_of(source):
+            self._note(f"the {source.name} pixels were stored as {best.name}")
+        return best
+
+    def _set_codec_details(
+        self, facts: TrackFacts, first: VideoFrame, muxer: str, live: bool
+    ) -> None:
+        context = self._context
+        parameters = hdr.mastering_parameters(first, context.name)
+        if context.name == "libx265":
+            # QuickTime seeks badly in open groups of pictures.
+            parameters += ["log-level=none", "open-gop=0"]
+        if parameters:
+            context.options[context.name.removeprefix("lib") + "-params"] = ":".join(parameters)
+        if context.codec.canonical_name == "hevc" and muxer in QUICKTIME:
+            context.codec_tag = "hvc1"  # Apple's players refuse FFmpeg's default, hev1
+        if context.name == "prores_ks":
+            usual = "4444" if "444" in str(context.pix_fmt) else "hq"
+            context.options["profile"] = _PRORES_PROFILES.get(facts.tag, usual)
+
+    def _set_colour(self, first: VideoFrame) -> None:
+        context = self._context
+        context.color_primaries, context.color_trc = first.color_primaries, first.color_trc
+        context.colorspace, context.color_range = first.colorspace, first.color_range
+        if frames.is_full_range(first) or context.name == "mjpeg":
+            context.color_range = ColorRange.JPEG
+        if frames.is_rgb(first.format) and context.format and not frames.is_rgb(context.format):
+            context.colorspace = frames.BT709
+            context.color_range = ColorRange.JPEG if context.name == "mjpeg" else ColorRange.MPEG
+
+    def _set_geometry(self, facts: TrackFacts, first: VideoFrame, muxer: str) -> None:
+        context = self._context
+        if facts.pixel_aspect:
+            context.sample_aspect_ratio = facts.pixel_aspect
+        context.field_order = facts.field_order if first.interlaced_frame else _PROGRESSIVE
+        if first.interlaced_frame:
+            if context.name in ("libx264", "mpeg2video", "prores_ks"):
+                context.options["flags"] = "+ildct+ilme"
+            elif context.name not in ("ffv1", "dvvideo", "wrapped_avframe"):
+                self._note(f"{context.name} stores the two fields as one progressive frame")
+        if matrix := first.side_data.get("DISPLAYMATRIX"):
+            self.stream.set_display_matrix(struct.unpack("9i", bytes(matrix)))
+            if first.rotation and muxer not in QUICKTIME | MATROSKA:
+                self._note(f"the {muxer} container cannot say that the picture is rotated")

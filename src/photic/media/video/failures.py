@@ -1,0 +1,17 @@
+"""FFmpeg's errors, as messages for users."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import av
+
+from photic.errors import MediaError
+
+
+@contextmanager
+def failing_as(what: str) -> Iterator[None]:
+    """Turn a failure of FFmpeg or the system into "`what` (the cause)", with no file name."""
+    try:
+        yield
+    except (av.FFmpegError, OSError) as error:
+        raise MediaError(f"{what} ({error.strerror or error})") from error

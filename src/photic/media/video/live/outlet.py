@@ -1,0 +1,109 @@
+"""Where a live feed goes: a stream, a pipe or a file."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+import av
+from av import Packet, VideoFrame
+
+from photic.errors import InputError
+from photic.media.video import containers, encoders
+from photic.media.video.clip import url_of
+from photic.media.video.decoding import USUAL_RATE
+from photic.media.video.encoding import TrackEncoder, TrackFacts
+from photic.media.video.failures import failing_as
+from photic.media.video.live.connection import Connection
+from photic.media.video.passengers import Copied, codec_name
+from photic.media.video.settings import VideoSettings
+
+_MUXERS = {"rtp": "rtp", "rtsp": "rtsp", "rtsps": "rtsp", "rtmp": "flv", "rtmps": "flv"}
+_PROMPT = {
+    "flush_packets": "1",
+    "max_interleave_delta": "1",  # pictures never wait for sound
+    "rw_timeout": "5000000",
+    # Fragments play even if the power fails before the file is finished.
+    "movflags": "+frag_keyframe+delay_moov+default_base_moof",
+    "cluster_time_limit": "1000",
+}
+_UNWRITABLE = "the destination cannot be written"
+
+
+class Outlet:
+    """Checks its destination at once, and opens it at the first frame."""
+
+    def __init__(self, name: str, format: str | None, settings: VideoSettings) -> None:
+        self._name, self._settings = name, settings
+        self._is_pipe = name in ("-", "pipe:", "pipe:1")
+        self.path = None if self._is_pipe or "://" in name else Path(name)
+        self._muxer = format or self._usual_muxer()
+        try:
+            av.ContainerFormat(self._muxer, "w")
+        except ValueError:
+            raise InputError(f"FFmpeg has no output format {self._muxer!r}") from None
+        encoder = encoders.choose_encoder(settings, "", self._muxer)
+        encoders.encoder_options(encoder, settings, live=True)
+        self._output: Any = None
+        self._video: TrackEncoder | None = None
+        self._sound: Copied | None = None
+
+    def open(self, first: VideoFrame, connection: Connection) -> list[str]:
+        """Start the destination. Returns notes on what it will lack."""
+        decoder, audio = connection.decoder, connection.audio
+        facts = TrackFacts(
+            decoder.name,
+            connection.rate or decoder.framerate or USUAL_RATE,
+            pixel_aspect=decoder.sample_aspect_ratio,
+            field_order=decoder.field_order,
+        )
+        left_out = list(connection.left_out)
+        with failing_as(_UNWRITABLE):
+            options = _PROMPT | containers.muxer_options(Path(self._name).suffix)
+            if self._name.startswith(("udp:", "srt:")):
+                options["pkt_size"] = "1316"  # whole transport packets, within one Ethernet frame
+            self._output = av.open(self._target(), "w", self._muxer, container_options=options)
+            self._video = TrackEncoder(self._output, facts, first, self._settings, live=True)
+            if audio and containers.holds_copy(self._muxer, audio):
+                self._sound = Copied(self._output, audio)
+            elif audio:
+                left_out.append(f"the sound ({codec_name(audio)})")
+            self._output.start_encoding()
+        return self._video.notes + [f"{what} is not passed on" for what in left_out]
+
+    @property
+    def is_open(self) -> bool:
+        return self._video is not None
+
+    def write(self, content: VideoFrame | Packet) -> None:
+        with failing_as(_UNWRITABLE):
+            if isinstance(content, VideoFrame) and self._video:
+                self._output.mux(self._video.encode(content))
+            elif isinstance(content, Packet) and self._sound:
+                self._output.mux(self._sound.carry(content))
+
+    def close(self) -> None:
+        if self._video:
+            with failing_as(_UNWRITABLE):
+                try:
+                    self._output.mux(self._video.encode(None))
+                finally:
+                    self._output.close()
+
+    def _usual_muxer(self) -> str:
+        if self.path is None:
+            return _MUXERS.get(self._name.partition("://")[0], "mpegts")
+        muxer = containers.guess_muxer(self.path.suffix)
+        if not muxer and self.path.is_fifo():
+            return "mpegts"
+        if not muxer:
+            raise InputError("name the destination .mp4, .mkv or .ts, or give --output-format")
+        return muxer
+
+    def _target(self) -> Any:
+        if self._is_pipe:
+            # Through Python, so that signals are handled while a reader keeps us waiting.
+            return os.fdopen(sys.stdout.fileno(), "wb", buffering=0, closefd=False)
+        if self.path:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+        return url_of(self.path) if self.path else self._name

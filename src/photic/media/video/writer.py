@@ -1,0 +1,166 @@
+"""Writing a clip again with new pictures, and naming whatever could not come along."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import Self
+
+import av
+from av import Packet, VideoFrame
+from av.stream import Stream
+
+from photic.media.video import containers, frames
+from photic.media.video.clip import Clip, open_file, url_of
+from photic.media.video.containers import BROADCAST, QUICKTIME
+from photic.media.video.encoding import TrackEncoder, TrackFacts
+from photic.media.video.failures import failing_as
+from photic.media.video.passengers import Copied, Passenger, board, describe
+from photic.media.video.quicktime import Original
+from photic.media.video.settings import VideoSettings
+
+# Tags about the old encoding, which would be untrue of the new one.
+_STALE = re.compile(
+    r"encoder|software|major_brand|minor_version|compatible_brands|vendor_id|duration"
+    r"|(bps|number_of_\w+|_statistics_\w+)(-\w+)?",
+    re.IGNORECASE,
+)
+_UNWRITABLE = "the result cannot be written"
+
+
+def _lasting(tags: dict[str, str]) -> dict[str, str]:
+    return {key: value for key, value in tags.items() if not _STALE.fullmatch(key)}
+
+
+class ClipWriter:
+    """Takes what `Clip.read` gives. Leaving its block before `finish` removes the file."""
+
+    def __init__(self, clip: Clip, destination: Path, muxer: str, suffix: str) -> None:
+        self._clip, self._destination, self._muxer = clip, destination, muxer
+        self._encoders: dict[int, TrackEncoder] = {}
+        self._passengers: dict[int, Passenger] = {}
+        self._notes: list[str] = []
+        self._finished = False
+        source = containers.muxer_like(clip.container)
+        self._original = Original(clip.path) if {source, muxer} <= QUICKTIME else None
+        self._borrows = bool(self._original and self._original.lends_tracks)
+
+        options = containers.muxer_options(suffix)
+        if muxer in QUICKTIME:
+            options["movflags"] = "+faststart"
+            options |= self._original.muxer_options if self._original else {}
+            if source in QUICKTIME and len(clip.tracks) == 1 and (tick := clip.tracks[0].time_base):
+                options["video_track_timescale"] = str(tick.denominator)
+        elif muxer == "mpegts":
+            options["mpegts_copyts"] = "1"
+        if source in BROADCAST and muxer not in BROADCAST:
+            options["output_ts_offset"] = f"{-(clip.container.start_time or 0)}us"
+        self._output = av.open(
+            url_of(destination),
+            "w",
+            muxer,
+            container_options=options,
+            metadata_errors="surrogateescape",
+        )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if not self._finished:
+            # Removed first, or closing would move the whole file to put an index before it.
+            with suppress(OSError):
+                self._destination.unlink()
+            with suppress(av.FFmpegError):
+                self._output.close()
+
+    def start(self, settings: VideoSettings) -> None:
+        clip, output = self._clip, self._output
+        pictures = {track.index: track for track in clip.tracks}
+        for source in clip.container.streams:
+            if track := pictures.get(source.index):
+                first = frames.gradable(clip.first_frame(track))
+                encoder = TrackEncoder(output, TrackFacts.of(track), first, settings)
+                self._encoders[source.index] = encoder
+                self._label(encoder.stream, source)
+                if "SPHERICAL" in first.side_data and not self._borrows:
+                    self._notes.append("the 360-degree projection could not be carried over")
+            else:
+                self._board(source)
+        output.metadata.update(_lasting(clip.container.metadata))
+        if not self._borrows:
+            output.set_chapters(clip.container.chapters())
+        if self._original:
+            room = self._original.room_needed({stream.id for stream in output.streams})
+            output.metadata["comment"] = " " * room
+        with failing_as(_UNWRITABLE):
+            output.start_encoding()
+
+    def write(self, index: int, item: VideoFrame | Packet | None) -> None:
+        """Write a track's frame or packet; for None, what the track still holds."""
+        with failing_as(_UNWRITABLE):
+            if index in self._encoders and not isinstance(item, Packet):
+                self._output.mux(self._encoders[index].encode(item))  # type: ignore[arg-type]
+            elif index in self._passengers and not isinstance(item, VideoFrame):
+                self._output.mux(self._passengers[index].carry(item))  # type: ignore[arg-type]
+
+    def finish(self) -> list[str]:
+        """Complete the file. Returns notes on what it lacks."""
+        for index in (*self._encoders, *self._passengers):
+            self.write(index, None)
+        with failing_as(_UNWRITABLE):
+            self._output.close()
+            if self._original:
+                self._original.restore(self._destination, self._muxer)
+            losses = self._losses()
+        self._finished = True
+        notes = [note for encoder in self._encoders.values() for note in encoder.notes]
+        notes += [passenger.note for passenger in self._passengers.values() if passenger.note]
+        return list(dict.fromkeys([*self._clip.notes, *notes, *self._notes, *losses]))
+
+    def _board(self, source: Stream) -> None:
+        passenger: Passenger | None
+        if self._borrows:
+            # Sound goes through FFmpeg where it can, which lays it out among the pictures.
+            if source.type != "audio" or not containers.holds_copy(self._muxer, source):
+                if source.type == "video" and not source.codec_context:
+                    self._notes.append(f"{describe(source)} cannot be decoded, so is not graded")
+                return
+            passenger = Copied(self._output, source)
+        else:
+            passenger = board(self._output, source)
+        if passenger:
+            self._passengers[source.index] = passenger
+            self._label(passenger.stream, source)
+        elif not self._is_described_elsewhere(source):
+            self._notes.append(f"{describe(source)} does not fit the {self._muxer} container")
+
+    def _is_described_elsewhere(self, source: Stream) -> bool:
+        """FFmpeg reads timecode and chapter tracks as tags and chapters, and writes those."""
+        if source.type != "data":
+            return False
+        if "timecode" in source.metadata:
+            return self._muxer in QUICKTIME | containers.MATROSKA
+        chapters = self._clip.container.chapters()
+        return bool(chapters) and source.frames == len(chapters)
+
+    def _label(self, stream: Stream, source: Stream) -> None:
+        stream.metadata.update(_lasting(source.metadata))
+        stream.disposition = source.disposition
+        if self._borrows or self._muxer == containers.muxer_like(source.container) == "mpegts":
+            stream.id = source.id
+
+    def _losses(self) -> list[str]:
+        if self._original:
+            count = self._original.trailing_bytes
+            return [f"{count} bytes of the camera's own after the clip were left out"] * (count > 8)
+        source = self._clip.container
+        with open_file(self._destination) as result:
+            kept = {key.lower() for tags in (result, *result.streams) for key in tags.metadata}
+            missing = [key for key in _lasting(source.metadata) if key.lower() not in kept]
+            lost = [f"these tags: {', '.join(missing)}"] if missing else []
+            if len(result.chapters()) < len(source.chapters()):
+                lost.append("chapters")
+            aspect = self._clip.tracks[0].sample_aspect_ratio or 1
+            if not 0.99 < (result.streams.video[0].sample_aspect_ratio or 1) / aspect < 1.01:
+                lost.append("the shape of the pixels")
+        return [f"the {self._muxer} container did not keep {what}" for what in lost]
