@@ -1,6 +1,8 @@
 """Metadata, written and read back by ExifTool, through every pair of formats."""
 
 import struct
+import subprocess
+import sys
 
 import imagecodecs
 import numpy as np
@@ -99,6 +101,13 @@ def test_xmp_too_long_for_one_segment_survives_jpeg(tmp_path):
     exiftool(f"-XMP-dc:Description={'reef ' * 20000}.", path)
     paths = [path := enhanced(path, tmp_path, format)[0] for format in ("jpeg", "jpeg", "tiff")]
     assert {tags["XMP-dc:Description"] for tags in tags_of(*paths)} == {"reef " * 20000 + "."}
+
+
+def test_png_with_a_damaged_profile_is_read_in_silence(tmp_path):
+    Image.fromarray(SCENE).save(tmp_path / "in.png", icc_profile=b"not a profile")
+    script = "from photic.media.photos import read_rgb; print(read_rgb('in.png').shape)"
+    result = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True)
+    assert (result.stdout, result.stderr) == (b"(96, 128, 3)\n", b"")
 
 
 def test_png_keeps_its_own_chunks(tmp_path):

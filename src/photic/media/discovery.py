@@ -71,6 +71,11 @@ def identify(path: Path) -> str | None:
     return None if kind == "audio" else kind
 
 
+def is_passed_over(path: Path) -> bool:
+    """Whether a file's name marks it as hidden or as a sidecar, whatever it holds."""
+    return path.name.startswith(".") or path.suffix.lower() in _SIDECAR_SUFFIXES
+
+
 def find_files(folder: Path) -> list[Path]:
     """Every file under `folder`, sorted, less hidden files, sidecars and system folders.
 
@@ -101,7 +106,7 @@ def find_files(folder: Path) -> list[Path]:
                 waiting.append(path)  # last, so that a folder is met by its own name first
             elif entry.is_dir(follow_symlinks=False):
                 waiting.appendleft(path)
-            elif path.suffix.lower() not in _SIDECAR_SUFFIXES:
+            elif not is_passed_over(path):
                 found.append(path)
     return sorted(found)
 

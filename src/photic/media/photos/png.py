@@ -1,6 +1,7 @@
 """PNG of any depth, and its animations."""
 
 import io
+import logging
 import math
 import struct
 from fractions import Fraction
@@ -14,6 +15,9 @@ from photic.media.photos import animation, exif, png_chunks
 from photic.media.photos.photo import CREDENTIALS_NOTE, Frame, Metadata, Photo, check_size
 from photic.media.photos.pixels import packed
 from photic.media.photos.png_chunks import Chunk
+
+# libpng's warnings name no file, and real damage raises an error as well.
+logging.getLogger("imagecodecs").addHandler(logging.NullHandler())
 
 _STILL = {b"IHDR", b"PLTE", b"tRNS", b"IDAT"}
 # These describe the old samples, so they are written afresh or not at all.
@@ -38,7 +42,7 @@ def read(path: Path) -> Photo:
         photo.frames = animation.frames_of(PngImageFile(io.BytesIO(data)), mode)
         photo.plays = int.from_bytes(contents[b"acTL"][4:])
     else:
-        photo.frames = [Frame(imagecodecs.png_decode(_picture_alone(data)))]
+        photo.frames = [Frame(imagecodecs.png_decode(data))]
 
     main = photo.frames[0]
     main.metadata = png_chunks.metadata_of(chunks)
@@ -77,17 +81,6 @@ def write(photo: Photo, path: Path, quality: int | None) -> list[str]:
             file.writelines(chunk.encoded() for chunk in chunks + pieces)
         file.write(Chunk(b"IEND", b"").encoded())
     return []
-
-
-def _picture_alone(data: bytes) -> bytes:
-    """The file less its metadata, about which libpng would print warnings."""
-    kept, position = [data[:8]], 8
-    while (name := data[position + 4 : position + 8]) != b"IEND":
-        end = position + 12 + int.from_bytes(data[position : position + 4])
-        if name in _STILL:
-            kept.append(data[position:end])
-        position = end
-    return b"".join([*kept, data[position : position + 12]])
 
 
 def _compressed(pixels: np.ndarray) -> list[Chunk]:

@@ -1,0 +1,56 @@
+"""Photos from file to file, beside decoding and encoding them: python benchmarks/photos.py"""
+
+import shutil
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from timing import DATA, PHOTIC, ROOT, report, run, seconds
+
+COPIES = 8  # of each GoPro photo
+MODEL = ["--model", sys.argv[1]] if sys.argv[1:] else []
+
+
+def recode(source, destination):
+    """The baseline: Pillow, at the quality and subsampling that Photic gives these photos."""
+    from PIL import Image
+
+    with Image.open(source) as image:
+        image.save(destination, "JPEG", quality=95, subsampling="4:2:2")
+
+
+def folder_of_27_megapixel_jpegs(work):
+    folder = work / "survey"
+    folder.mkdir()
+    for source in (DATA / "media/photos").glob("gopro12*"):
+        for number in range(COPIES):
+            shutil.copyfile(source, folder / f"{number}-{source.name}")
+    sources, peaks = sorted(folder.iterdir()), []
+
+    def ours():
+        peaks.append(run(*PHOTIC, "enhance", folder, "-o", work / "out", "--overwrite", *MODEL)[1])
+
+    def baseline():
+        with ThreadPoolExecutor(2) as pool:
+            list(pool.map(lambda source: recode(source, work / source.name), sources))
+
+    ours()  # alone first: a child's peak memory counts from its parent's
+    mine, theirs = seconds(ours, baseline, repeats=2)
+    case = f"{len(sources)} JPEGs of 27 MP, start-up included"
+    report(case, mine, "Pillow, two threads", theirs, f"({peaks[0]:.0f} MB at peak)")
+
+
+def one_small_photo(work):
+    command = ["enhance", ROOT / "examples/reef.jpg", "-o", work / "a.jpg", "--overwrite", *MODEL]
+    mine, imports = seconds(
+        lambda: run(*PHOTIC, *command),
+        lambda: run(sys.executable, "-c", "import numba, onnxruntime"),
+    )
+    report("one small JPEG from the shell", mine, "importing Numba and ORT", imports)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as name:
+        one_small_photo(Path(name))
+        folder_of_27_megapixel_jpegs(Path(name))
