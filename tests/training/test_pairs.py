@@ -3,8 +3,11 @@ import shutil
 import numpy as np
 import pytest
 from PIL import Image
+from support import psnr
 
 from photic.errors import InputError
+from photic.grade.spaces import space_of_cicp
+from photic.media.photos import Frame, Metadata, Photo, write_photo
 from photic.training.layouts import find_sources
 from photic.training.pairs import hold_out, read_pairs
 
@@ -77,6 +80,14 @@ def test_an_edit_saved_upright_matches_a_raw_photo_with_an_orientation_tag(tmp_p
     exif[274] = 6
     Image.fromarray(np.rot90(clean.raw)).save(tmp_path / "raw/0.png", exif=exif)
     assert np.array_equal(read(tmp_path)[0].raw, clean.raw)
+
+
+def test_a_wide_gamut_edit_is_read_as_the_colours_it_means(tmp_path, write_pairs):
+    clean = read(write_pairs(tmp_path, 1))[0].reference
+    coded = space_of_cicp(12, 13).from_srgb(clean.reshape(-1, 3) / 255).reshape(clean.shape)
+    frame = Frame(np.rint(coded * 65535).astype(np.uint16), Metadata(cicp=(12, 13)))
+    write_photo(Photo("png", [frame]), tmp_path / "reference/0.png", "png")
+    assert psnr(read(tmp_path)[0].reference, clean) > 48 > psnr(coded * 255, clean)
 
 
 def test_large_pairs_are_reduced(pairs_folder):

@@ -11,9 +11,10 @@ from PIL import Image
 
 from photic.cores import core_count
 from photic.errors import InputError, PhoticError
+from photic.grade.spaces import ColourSpace
 from photic.media.pairs import match_by_stem
-from photic.media.photos import read_rgb
-from photic.media.photos.pixels import with_depth
+from photic.media.photos import read_photo, upright
+from photic.media.photos.pixels import as_rgb, with_depth
 from photic.training.layouts import Source
 
 _SHAPE_TOLERANCE = 0.02
@@ -87,7 +88,7 @@ def resized(picture: np.ndarray, height: int, width: int) -> np.ndarray:
 
 
 def _read_pair(raw_path: Path, reference_path: Path, weight: float, max_side: int) -> Pair:
-    raw, reference = _read(raw_path), _read(reference_path)
+    (raw, raw_space), (reference, reference_space) = _read(raw_path), _read(reference_path)
     (height, width), (other_height, other_width) = raw.shape[:2], reference.shape[:2]
     if abs(np.log(width * other_height / (height * other_width))) > _SHAPE_TOLERANCE:
         raise InputError(
@@ -96,14 +97,24 @@ def _read_pair(raw_path: Path, reference_path: Path, weight: float, max_side: in
         )
     scale = min(1, max_side / max(height, width), other_width / width)
     size = max(1, round(height * scale)), max(1, round(width * scale))
-    return Pair(raw_path, resized(raw, *size), resized(reference, *size), weight)
+    raw, reference = resized(raw, *size), resized(reference, *size)
+    return Pair(raw_path, _in_srgb(raw, raw_space), _in_srgb(reference, reference_space), weight)
 
 
-def _read(path: Path) -> np.ndarray:
+def _read(path: Path) -> tuple[np.ndarray, ColourSpace | None]:
+    """The photo as a viewer shows it, since editors save their results upright."""
     try:
-        return with_depth(read_rgb(path), np.uint8)
+        photo = read_photo(path)
+        return upright(with_depth(as_rgb(photo.pixels), np.uint8), photo.orientation), photo.space
     except PhoticError as error:
         raise InputError(f"{path}: {error}") from error
+
+
+def _in_srgb(picture: np.ndarray, space: ColourSpace | None) -> np.ndarray:
+    if space is None:
+        return picture
+    colours = space.to_srgb(picture.reshape(-1, 3).astype(np.float32) / 255)
+    return with_depth(colours.reshape(picture.shape), np.uint8)
 
 
 def _likeness(pair: Pair) -> float:
