@@ -57,7 +57,7 @@ def random_water(kind: str, rng: np.random.Generator) -> Water:
     attenuation = WATER_TYPES[water_type(kind)]
     rates = np.array(attenuation)
     # Open water has the colour of daylight that has come down through it.
-    descent = rng.uniform(0.8, 2.2) / np.ptp(rates)
+    descent = rng.uniform(1.2, 2.6) / rates.mean()
     red, green, blue = rng.uniform(0.45, 0.85) * np.exp(-(rates - rates.min()) * descent)
     # People move closer in murky water, so distances are drawn in attenuation lengths.
     far = float(rng.uniform(0.7, 1.8) / rates.mean())

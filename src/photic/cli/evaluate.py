@@ -7,6 +7,7 @@ import typer
 from typer import Option
 
 from photic.cli.console import fail, out, printable, progress_bar, warn
+from photic.cli.options import Strength
 
 if TYPE_CHECKING:
     from photic.evaluation.tables import Table
@@ -28,7 +29,7 @@ def evaluate(
         list[str] | None,
         Option(metavar="NAME|FILE", help="Also score this model's output. Repeat to compare."),
     ] = None,
-    strength: Annotated[float, Option(min=0, max=1, help="The strength of the models.")] = 1.0,
+    strength: Strength = 1.0,
     size: Annotated[
         str | None, Option(metavar="N|WxH", help="Resize photos and references first, as in 256.")
     ] = None,

@@ -7,6 +7,7 @@ import typer
 from typer import Option
 
 from photic.cli.console import fail, out, printable, progress_bar
+from photic.cli.options import Overwrite
 
 
 def simulate(
@@ -38,7 +39,7 @@ def simulate(
     inverse_depth: Annotated[
         bool, Option("--inverse-depth", help="Larger values in the maps are nearer.")
     ] = False,
-    overwrite: Annotated[bool, Option("--overwrite", help="Replace earlier pairs.")] = False,
+    overwrite: Overwrite = False,
 ) -> None:
     """Make training pairs by putting clear photos under simulated water."""
     from photic.jobs import simulate as job

@@ -75,7 +75,8 @@ def evaluate(
             if progress:
                 progress(done, len(samples))
     if not images:
-        causes = few([str(file) for file in reversed(skipped)], "\n", limit=30)
+        skipped.sort(key=lambda file: file.kind == "no_image")  # the least telling cause last
+        causes = few([str(file) for file in skipped], "\n", limit=30)
         raise InputError(f"Nothing in {source} could be scored.\n{causes}")
     hashes = {label: enhancer.model.sha256 for label, enhancer in enhancers.items()}
     protocol = Protocol(source, reference, size, strength, hashes, names)

@@ -2,13 +2,14 @@
 
 import signal
 from collections.abc import Iterator
-from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
 from multiprocessing import get_context
 
 import cv2
 
 from photic.cores import core_count
+from photic.errors import PhoticError
 
 _MOST_THREADS = 4  # scoring holds the GIL for about a sixth of its time
 _PHOTOS_A_PROCESS = 10  # enough to repay the second that a process takes to start
@@ -26,6 +27,8 @@ def worker_pool(jobs: int | None, photos: int, processes: bool) -> Iterator[Exec
         pool = ThreadPoolExecutor(workers)
     try:
         yield pool
+    except BrokenExecutor as error:
+        raise PhoticError("A worker was ended, perhaps for memory. Try fewer --jobs.") from error
     finally:
         pool.shutdown(cancel_futures=True)
 
