@@ -114,7 +114,7 @@ def choose_recipe(
     complete = recipe is not None and "arch" in given
     base = {} if complete else read_settings(preset or (f"{arch}-finetune" if start else arch))
     inherited = {"network": start.options} if start else {}
-    settings = make_recipe(merged(base, inherited, given), str(recipe or "the recipe"))
+    settings = make_recipe(merged(inherited, base, given), str(recipe or "the recipe"))
     if start:
         start._replace(options=settings.network).build()  # refuses options that do not fit
     return settings
