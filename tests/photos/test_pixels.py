@@ -1,5 +1,7 @@
 """What every format does with the samples."""
 
+import struct
+
 import imagecodecs
 import numpy as np
 import pillow_heif
@@ -86,6 +88,23 @@ def test_heic_keeps_its_depth_and_channels(tmp_path, channels, bits):
     result = pillow_heif.open_heif(output, convert_hdr_to_8bit=False)
     assert (result.info["bit_depth"], np.asarray(result).shape, notes) == (bits, pixels.shape, [])
     assert psnr(result, Balancer()(pixels), np.iinfo(pixels.dtype).max) > 33
+
+
+def test_stereo_heic_keeps_both_views_under_one_grade(tmp_path):
+    left = underwater()
+    file = pillow_heif.from_bytes("RGB", (128, 96), left.tobytes())
+    file.add_frombytes("RGB", (128, 96), (left // 2).tobytes())
+    file.save(path := tmp_path / "in.heic", quality=95)
+    # The index moves to the end to gain a box that pairs items 1 and 2, so no offset changes.
+    data = path.read_bytes()
+    start = data.index(b"meta") - 4
+    index = data[start + 4 : start + int.from_bytes(data[start : start + 4])]
+    index += struct.pack(">I4sI4s5I", 36, b"grpl", 28, b"ster", 0, 99, 2, 1, 2)
+    path.write_bytes(data.replace(b"meta", b"free", 1) + (len(index) + 4).to_bytes(4) + index)
+
+    output, notes = enhanced(path, tmp_path)
+    assert psnr(pillow_heif.open_heif(output)[1], Balancer().estimate(left).apply(left // 2)) > 33
+    assert "stereo" in notes[0]
 
 
 def test_tiled_heic_keeps_its_colours_and_space(tmp_path):

@@ -49,10 +49,10 @@ _KEPT = (
 
 def read(path: Path) -> Photo:
     data = path.read_bytes()
-    top_level = {name: end for name, _, end in boxes(data, 0, len(data))}
-    if max(top_level.get(name, 0) for name in (b"ftyp", b"meta", b"mdat")) > len(data):
+    top_level = {name: slice(start, end) for name, start, end in boxes(data, 0, len(data))}
+    if any(top_level[name].stop > len(data) for name in top_level.keys() & {b"meta", b"mdat"}):
         raise MediaError(TRUNCATED)
-    meta = data[: top_level.get(b"meta", 0)]
+    meta = data[top_level.get(b"meta", slice(0))]
     # libheif has limits of its own, but its messages do not name them.
     for width, height in re.findall(rb"\0\0\0\x14ispe\0{4}(....)(....)", meta, re.DOTALL):
         check_size(int.from_bytes(width) * int.from_bytes(height))
