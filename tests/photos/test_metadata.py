@@ -78,12 +78,13 @@ def test_resolution_is_kept(tmp_path, source, target):
         ("Panasonic", b"Panasonic\0\0\0", 0x51, "Panasonic:LensType"),
     ],
 )
-def test_maker_note_with_absolute_offsets_survives_moving(tmp_path, make, header, tag, name):
+@pytest.mark.parametrize("lead", [10, 20000])  # a note far into a TIFF has to move
+def test_maker_note_with_absolute_offsets_survives(tmp_path, make, header, tag, name, lead):
     def block(position):
         note = header + struct.pack("<HHHIII", 1, tag, 2, 8, position + len(header) + 18, 0)
         exif = Image.Exif()
         exif.endian = "<"
-        exif.update({271: make, 0x8769: {0x927C: note + b"Cousteau"}})
+        exif.update({270: "x" * lead, 271: make, 0x8769: {0x927C: note + b"Cousteau"}})
         return exif.tobytes()
 
     position = block(0).index(b"Cousteau") - 18 - len(header) - 6

@@ -1,3 +1,4 @@
+import struct
 import sys
 
 import numpy as np
@@ -16,23 +17,28 @@ XYZ_TO_SRGB = [3.2406, -1.5372, -0.4986, -0.9689, 1.8758, 0.0415, 0.0557, -0.204
 
 @pytest.fixture
 def dng(tmp_path):
+    return write_dng(tmp_path / "in.dng", "Nauticam")
+
+
+def write_dng(path, make, *tags):
     """A camera whose primaries are sRGB's, with a thumbnail first as real files have."""
     linear = ((SCENE / 255 + 0.055) / 1.055) ** 2.4 * 65535
     rows, columns = np.indices(SCENE.shape[:2])
     mosaic = linear[rows, columns, rows % 2 + columns % 2].astype(np.uint16)
     matrix = [number for value in XYZ_TO_SRGB for number in (round(value * 10000), 10000)]
     camera = [
-        (271, "s", 0, "Nauticam"),
+        *tags,
+        (271, "s", 0, make),
         (274, "H", 1, 6),
         (50706, "B", 4, (1, 4, 0, 0)),
         (50721, "2i", 9, matrix),
         (50728, "2I", 3, (1, 1) * 3),
     ]
     sensor = [(33421, "H", 2, (2, 2)), (33422, "B", 4, (0, 1, 1, 2))]
-    with tifffile.TiffWriter(tmp_path / "in.dng") as writer:
+    with tifffile.TiffWriter(path) as writer:
         writer.write(SCENE[::8, ::8], subfiletype=1, subifds=1, extratags=camera, metadata=None)
         writer.write(mosaic, photometric="cfa", extratags=sensor, metadata=None)
-    return tmp_path / "in.dng"
+    return path
 
 
 def test_sensor_data_is_developed_to_srgb_on_its_own_grid(dng):
@@ -63,10 +69,29 @@ def test_raw_gives_a_16_bit_tiff_with_the_exif(tmp_path, dng):
     assert (identify(output), notes) == ("tiff", [])
 
 
+@needs_exiftool
+def test_maker_note_that_adobe_saved_comes_back(tmp_path):
+    pytest.importorskip("rawpy")
+    note = struct.pack("<HHHIII", 1, 9, 2, 8, 700 + 18, 0) + b"Cousteau"
+    private = b"Adobe\0MakN" + struct.pack(">I2sI", len(note) + 6, b"II", 700) + note
+    source = write_dng(tmp_path / "in.dng", "Canon", (50740, "B", len(private), private))
+    exiftool("-ISO=800", source)
+    assert tags_of(enhanced(source, tmp_path)[0])[0]["Canon:OwnerName"] == "Cousteau"
+
+
 def test_truncated_raw_is_refused(dng):
     pytest.importorskip("rawpy")
     dng.write_bytes(dng.read_bytes()[:-5000])
     with pytest.raises(MediaError, match="truncated"):
+        read_photo(dng)
+
+
+def test_oversized_raw_is_refused(dng):
+    pytest.importorskip("rawpy")
+    with tifffile.TiffFile(dng, mode="r+") as tiff:
+        for name in ("ImageWidth", "ImageLength"):
+            tiff.pages[0].pages[0].tags[name].overwrite(30000)
+    with pytest.raises(MediaError, match="900 megapixels"):
         read_photo(dng)
 
 

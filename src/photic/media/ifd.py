@@ -21,11 +21,14 @@ _ABSOLUTE_NOTES = {
     **dict.fromkeys((b"SONY ", b"Panasonic"), 12),
 }
 _OVERRUN = 64
+_NEAR = 16384
 
 
 class Tag(IntEnum):
     INTEROPERABILITY_INDEX = 1
     SUBFILE_TYPE = 254
+    WIDTH = 256
+    HEIGHT = 257
     COMPRESSION = 259
     PHOTOMETRIC = 262
     MAKE = 271
@@ -61,6 +64,12 @@ class Field:
 
 Directory = dict[int, Field]
 _NESTED: dict = {Tag.EXIF: {Tag.INTEROPERABILITY: {}}, Tag.GPS: {}}
+
+
+def find(fields: Directory, *path: int) -> Field | None:
+    """The field that a path of tags leads to, such as (Tag.EXIF, Tag.MAKER_NOTE)."""
+    field = fields.get(path[0])
+    return find(field.directory or {}, *path[1:]) if field and path[1:] else field
 
 
 @dataclass(frozen=True)
@@ -139,18 +148,23 @@ class Layout:
                     fields[tag] = Field(kind, field.value, position, inner)
         return fields
 
-    def write(self, fields: Directory, start: int) -> bytearray:
-        """A last directory and its values, to be placed at the even offset `start`."""
+    def write(self, fields: Directory, start: int, note_stays: bool = False) -> bytearray:
+        """A last directory and its values, to be placed at the even offset `start`.
+
+        With `note_stays`, the caller has put the maker note where it was read from.
+        """
         width = self.offset.size
         values_start = start + self._count.size + len(fields) * self._entry.size + width
         table, values = bytearray(self._count.pack(len(fields))), bytearray()
         for tag, field in sorted(fields.items()):
             here = values_start + len(values)
             if field.directory is not None:
-                values += self.write(field.directory, here)
+                values += self.write(field.directory, here, note_stays)
                 field = self.field(LONG8 if self.big else LONG, here)
             inline = field.value
-            if len(inline) > width:
+            if len(inline) > width and tag == Tag.MAKER_NOTE and note_stays:
+                inline = self.offset.pack(field.position)
+            elif len(inline) > width:
                 values += self._moved_maker_note(field, here) if tag == Tag.MAKER_NOTE else inline
                 values += bytes(len(values) % 2)
                 inline = self.offset.pack(here)
@@ -159,10 +173,16 @@ class Layout:
         return table + bytes(width) + values
 
     def block(self, fields: Directory) -> bytes:
-        """An EXIF block that holds `fields`."""
+        """An EXIF block that holds `fields`, with a maker note near the start left in place."""
         classic = Layout(self.order)
+        note = find(fields, Tag.EXIF, Tag.MAKER_NOTE)
+        lead = b""
+        if note and 8 <= note.position < _NEAR:
+            lead = bytes(note.position - 8) + note.value + note.overrun
+            lead += bytes(len(lead) % 2)
         magic = b"II*\0" if self.order == "<" else b"MM\0*"
-        return magic + classic.offset.pack(8) + classic.write(fields, 8)
+        start = 8 + len(lead)
+        return magic + classic.offset.pack(start) + lead + classic.write(fields, start, bool(lead))
 
     def _moved_maker_note(self, note: Field, position: int) -> bytes:
         """Some makers count the offsets in their notes from the file's start, not the note's."""

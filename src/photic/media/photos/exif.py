@@ -3,7 +3,7 @@
 import struct
 from contextlib import suppress
 
-from photic.media.ifd import SHORT, Directory, Field, Layout, Tag
+from photic.media.ifd import SHORT, Directory, Layout, Tag, find
 
 PREFIX = b"Exif\0\0"
 
@@ -15,12 +15,6 @@ def parse(exif: bytes | None) -> tuple[Layout, Directory]:
             layout = Layout.of(exif)
             return layout, layout.read(exif)
     return Layout(), {}
-
-
-def find(fields: Directory, *path: int) -> Field | None:
-    """The field that a path of tags leads to, such as (Tag.EXIF, Tag.MAKER_NOTE)."""
-    field = fields.get(path[0])
-    return find(field.directory or {}, *path[1:]) if field and path[1:] else field
 
 
 def orientation(exif: bytes | None) -> int:

@@ -5,7 +5,7 @@ import struct
 
 import numpy as np
 
-from photic.media.ifd import Tag
+from photic.media.ifd import Tag, find
 from photic.media.photos import exif, photoshop, previews, xmp
 from photic.media.photos.jpeg_segments import (
     APP0,
@@ -151,7 +151,7 @@ def _fitting_one_segment(block: bytes, notes: list[str]) -> bytes:
     if len(block) <= room:
         return block
     layout, fields = exif.parse(block)
-    if len(layout.block(fields)) > room and exif.find(fields, Tag.EXIF, Tag.MAKER_NOTE):
+    if len(layout.block(fields)) > room and find(fields, Tag.EXIF, Tag.MAKER_NOTE):
         (fields[Tag.EXIF].directory or {}).pop(Tag.MAKER_NOTE)
         notes.append("the maker notes were left out: they are too large for a JPEG")
     return layout.block(fields)

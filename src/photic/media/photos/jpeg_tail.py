@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from photic.media.ifd import LONG, SHORT, Layout, Tag
+from photic.media.ifd import LONG, SHORT, Layout, Tag, find
 from photic.media.photos import exif, jpeg_segments, mpf
 from photic.media.photos.jpeg_segments import Stream
 
@@ -66,7 +66,7 @@ def with_pointers_moved(
 ) -> bytes:
     """Olympus, Samsung and others point from the maker notes to a preview after the picture."""
     (old_base, block), (new_base, new_block) = old_exif, new_exif
-    note = exif.find(exif.parse(block)[1], Tag.EXIF, Tag.MAKER_NOTE)
+    note = find(exif.parse(block)[1], Tag.EXIF, Tag.MAKER_NOTE)
     if note is None:
         return head
     start, end = new_base + note.position, new_base + len(new_block)

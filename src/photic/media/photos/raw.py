@@ -22,18 +22,16 @@ _ORIENTATION_OF_FLIP = (1, 2, 4, 3, 5, 8, 6, 7)
 _SRGB_CURVE = (2.4, 12.92)
 _CANON_METADATA = bytes.fromhex("85c0b687820f11e08111f4ce462b6a48")
 _XMP_BOX = bytes.fromhex("be7acfcb97a942e89c71999491e3afac")
-_PANASONIC_PREVIEW = 0x2E
+_PANASONIC_PREVIEW, _DNG_PRIVATE_DATA = 0x2E, 50740
 
 
 def read(path: Path) -> Photo:
     data = path.read_bytes()
-    if _is_cut_short(data):
-        raise MediaError(TRUNCATED)
+    _check_before_decoding(data)
     try:
         with rawpy.imread(io.BytesIO(data)) as raw:
             check_size(raw.sizes.raw_width * raw.sizes.raw_height)
             orientation = _ORIENTATION_OF_FLIP[raw.sizes.flip & 7]
-            several = getattr(raw, "raw_count", 1) > 1
             # Automatic brightening would differ from shot to shot, and defeat a locked grade.
             pixels = raw.postprocess(
                 output_bps=16,
@@ -55,29 +53,25 @@ def read(path: Path) -> Photo:
         photo.frames[0].metadata = _metadata_of(data)
     if not photo.metadata.exif:
         photo.notes.append("the RAW file's EXIF could not be read")
-    if several:
-        photo.notes.append("only the first of the RAW file's exposures was developed")
     return photo
 
 
-def _is_cut_short(data: bytes) -> bool:
-    """LibRaw would develop what is left of some such files, and print a warning."""
-    if data[4:8] == b"ftyp":
-        return any(end > len(data) for _, _, end in boxes(data, 0, len(data)))
+def _check_before_decoding(data: bytes) -> None:
+    """LibRaw develops what is left of some truncated files, and may decode to learn a size."""
+    if data[4:8] == b"ftyp" and any(end > len(data) for *_, end in boxes(data, 0, len(data))):
+        raise MediaError(TRUNCATED)
     layout, first = exif.parse(data) if data[:4] in (b"II*\0", b"MM\0*") else (Layout(), {})
     try:
         inner = [layout.read(data, at, {}) for at in layout.numbers(first.get(Tag.SUB_DIRECTORIES))]
-    except struct.error:
-        return True
-    return any(
-        start + size > len(data)
-        for fields in [first, *inner]
-        for tags in (
-            (Tag.STRIP_OFFSETS, Tag.STRIP_BYTE_COUNTS),
-            (Tag.TILE_OFFSETS, Tag.TILE_BYTE_COUNTS),
-        )
-        for start, size in zip(*(layout.numbers(fields.get(tag)) for tag in tags), strict=False)
-    )
+    except struct.error as error:
+        raise MediaError(TRUNCATED) from error
+    for fields in [first, *inner]:
+        width, height = (layout.number(fields.get(tag)) for tag in (Tag.WIDTH, Tag.HEIGHT))
+        check_size(width * height or 1)
+        starts = layout.numbers(fields.get(Tag.TILE_OFFSETS, fields.get(Tag.STRIP_OFFSETS)))
+        sizes = layout.numbers(fields.get(Tag.TILE_BYTE_COUNTS, fields.get(Tag.STRIP_BYTE_COUNTS)))
+        if any(start + size > len(data) for start, size in zip(starts, sizes, strict=False)):
+            raise MediaError(TRUNCATED)
 
 
 def _metadata_of(data: bytes) -> Metadata:
@@ -89,11 +83,23 @@ def _metadata_of(data: bytes) -> Metadata:
         layout, fields = exif.parse(data)
         if data.startswith(b"IIU") and _PANASONIC_PREVIEW in fields:
             layout, fields = _preview_fields(fields[_PANASONIC_PREVIEW].value, 0)
+    original_note = _note_saved_in_dng(fields)
     fields = {tag: fields[tag] for tag in fields.keys() & _KEPT}
     if Tag.EXIF in fields and (details := fields[Tag.EXIF].directory):
         details[Tag.COLOUR_SPACE] = layout.field(SHORT, 1)  # sRGB, whatever the camera was set to
         details.pop(Tag.INTEROPERABILITY, None)
+        if original_note:
+            details.setdefault(Tag.MAKER_NOTE, original_note)
     return tiff_tags.metadata_of(layout, fields)
+
+
+def _note_saved_in_dng(fields: Directory) -> Field | None:
+    """Adobe's converter keeps the camera's maker note, after its byte order and old position."""
+    private = fields[_DNG_PRIVATE_DATA].value if _DNG_PRIVATE_DATA in fields else b""
+    if not private.startswith(b"Adobe\0MakN"):
+        return None
+    size, _, position = struct.unpack_from(">I2sI", private, 10)
+    return Field(UNDEFINED, private[20 : 14 + size], position)
 
 
 def _preview_fields(data: bytes, start: int) -> tuple[Layout, Directory]:

@@ -14,7 +14,7 @@ from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC
 from photic.cores import core_count
 from photic.errors import MediaError
 from photic.grade.pixels import peak_of
-from photic.media.ifd import Buffer, Directory, Layout, Tag
+from photic.media.ifd import Buffer, Directory, Layout, Tag, find
 from photic.media.photos import cmyk, exif, tiff_tags
 from photic.media.photos.no_data import Blanks
 from photic.media.photos.photo import TRUNCATED, Frame, Photo, Role, check_size
@@ -86,6 +86,12 @@ def write(photo: Photo, path: Path, quality: int | None) -> list[str]:
     directories, notes = [], []
     order: Any = layout.order
     with tifffile.TiffWriter(path, byteorder=order, bigtiff=layout.big, ome=False) as writer:
+        # Offsets in a maker note stay right if the EXIF block starts the file.
+        header = writer.filehandle.tell()
+        note = find(exif.parse(photo.metadata.exif)[1], Tag.EXIF, Tag.MAKER_NOTE)
+        note_stays = note is not None and note.position >= header
+        if photo.metadata.exif and note_stays:
+            writer.filehandle.write(photo.metadata.exif[header:])
         for frame in photo.frames:
             native = frame.native or _Native(layout)
             samples, options = _samples(frame, native)
@@ -94,7 +100,7 @@ def write(photo: Photo, path: Path, quality: int | None) -> list[str]:
             if frame.metadata.exif and exif.parse(frame.metadata.exif)[0].order != layout.order:
                 notes.append("the EXIF of a later page could not be carried over")
             directories.append(fields)
-    _add_tags(path, layout, directories)
+    _add_tags(path, layout, directories, note_stays)
     return notes
 
 
@@ -213,7 +219,7 @@ def _samples(frame: Frame, native: _Native) -> tuple[np.ndarray, dict[str, Any]]
     return (np.moveaxis(pixels, -1, 0) if options["planarconfig"] == 2 else pixels), options
 
 
-def _add_tags(path: Path, layout: Layout, directories: list[Directory]) -> None:
+def _add_tags(path: Path, layout: Layout, directories: list[Directory], note_stays: bool) -> None:
     """Append directories that join tifffile's storage tags to ours, and link them in its place."""
     with path.open("r+b") as file:
         with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
@@ -222,7 +228,7 @@ def _add_tags(path: Path, layout: Layout, directories: list[Directory]) -> None:
         for theirs, ours in zip(written, directories, strict=True):
             storage = {tag: theirs[tag] for tag in theirs.keys() & tiff_tags.STORAGE}
             start = (file.seek(0, 2) + 1) // 2 * 2
-            directory = layout.write(ours | storage, start)
+            directory = layout.write(ours | storage, start, note_stays and ours is directories[0])
             file.seek(start)
             file.write(directory)
             file.seek(link)
