@@ -1,5 +1,6 @@
 """Restore colour and contrast in underwater photos and video."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -9,15 +10,20 @@ if TYPE_CHECKING:
     from photic import metrics
     from photic.enhancer import Enhancer, enhance
     from photic.grade.grade import Grade
+    from photic.smoothing import VideoEnhancer
+
+# ONNX Runtime would otherwise report its use to Microsoft. It reads this when it is imported.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 __version__ = "0.1.0"
-__all__ = ["Enhancer", "Grade", "PhoticError", "enhance", "metrics"]
+__all__ = ["Enhancer", "Grade", "PhoticError", "VideoEnhancer", "enhance", "metrics"]
 
 # Imported on first use, so that `photic --help` does not wait for Numba and ONNX Runtime.
 _HOMES = {
     "Enhancer": "photic.enhancer",
     "enhance": "photic.enhancer",
     "Grade": "photic.grade.grade",
+    "VideoEnhancer": "photic.smoothing",
 }
 
 

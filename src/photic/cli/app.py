@@ -8,12 +8,16 @@ from typing import Annotated
 import typer
 
 import photic
+from photic.cli.ablate import ablate
 from photic.cli.console import fail
 from photic.cli.enhance import enhance
 from photic.cli.evaluate import evaluate
 from photic.cli.lut import lut
+from photic.cli.models import models
 from photic.cli.simulate import simulate
+from photic.cli.stream import stream
 from photic.cli.train import train
+from photic.cli.ui import ui
 
 _INTERRUPTED = 130  # Typer's exit status after Ctrl-C
 
@@ -23,7 +27,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for _command in (enhance, lut, evaluate, train, simulate):
+for _command in (enhance, lut, stream, ui, models, evaluate, train, ablate, simulate):
     app.command()(_command)
 
 

@@ -15,6 +15,8 @@ from photic.grade.pixels import LUMA, AnyImage, check_range, map_pixels, peak_of
 from photic.grade.spaces import ColourSpace
 
 DEFAULT_SIZE = 33
+# Tables that hold a conversion are finer, as colours bend sharply at the edge of sRGB.
+_CONVERTED_SIZE = 49
 _BAKED_SIZE = 65
 _KERNEL_TYPES = tuple(map(np.dtype, (np.uint8, np.uint16, np.float32, np.float64)))
 
@@ -76,6 +78,12 @@ class Grade:
         return cls(lattice())
 
     @classmethod
+    def to_srgb(cls, space: ColourSpace) -> "Grade":
+        """The table that turns pixels coded in `space` into the nearest sRGB ones."""
+        nearest, _ = _lattice_in_srgb(space, _BAKED_SIZE)
+        return cls(nearest.reshape(lattice(_BAKED_SIZE).shape))
+
+    @classmethod
     def load(cls, path: str | PathLike[str]) -> "Grade":
         """Read a .cube file. Its 1D curves and input ranges, if any, are baked into the table."""
         cube = read_cube(Path(path))
@@ -110,7 +118,7 @@ class Grade:
         """
         if space is None or self._changes_nothing:
             return self
-        size = max(self.size, DEFAULT_SIZE)
+        size = max(self.size, _CONVERTED_SIZE)
         nearest, beyond = _lattice_in_srgb(space, size)
         graded = space.from_srgb(self.apply(nearest[None])[0])
         return Grade((graded + beyond).reshape(size, size, size, 3))

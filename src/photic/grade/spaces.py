@@ -9,11 +9,13 @@ import numpy as np
 
 
 class ColourSpace(Protocol):
-    """Converts Nx3 floats in 0..1. Results are clipped to 0..1. Must be hashable."""
+    """Converts Nx3 floats in 0..1. Results are clipped to 0..1."""
 
     def to_srgb(self, colours: np.ndarray) -> np.ndarray: ...
 
     def from_srgb(self, colours: np.ndarray) -> np.ndarray: ...
+
+    def __hash__(self) -> int: ...
 
 
 class Transfer(NamedTuple):
