@@ -37,7 +37,7 @@ def test_a_picture_gets_the_same_colours_in_any_space(space):
 @pytest.mark.parametrize("space", SPACES.values(), ids=SPACES)
 def test_colours_beyond_srgb_are_not_clipped_to_it(space):
     faint = Grade(lattice() * (1 - 1e-6)).converted(space)
-    assert np.abs(faint.table - lattice()).max() < 0.005
+    assert np.abs(faint.table - lattice(faint.size)).max() < 0.005
 
 
 def test_a_profile_agrees_with_the_space_that_it_describes():
