@@ -1,18 +1,18 @@
 """Screen-sized pictures of a photo or clip, before and after, as upright sRGB JPEG."""
 
-import io
 import math
 from functools import lru_cache
 from pathlib import Path
 
+import imagecodecs
 import numpy as np
-from PIL import Image, ImageChops
+from PIL import Image
 
 from photic.cores import in_bands
 from photic.enhancer import Enhancer
 from photic.grade.grade import Grade, lattice
 from photic.grade.pixels import peak_of
-from photic.grade.spaces import ColourSpace
+from photic.grade.spaces import ColourSpace, RgbSpace
 from photic.grade.thumbnail import thumbnail
 from photic.media.photos import read_photo, upright
 from photic.media.photos.pixels import as_rgb, has_alpha, with_depth
@@ -20,7 +20,7 @@ from photic.models.catalogue import SHIPPED
 
 LONGEST_SIDE = 2400
 _ICON_SIDE = 320
-_SPATIAL_SIDE = 384  # what a spatial model gets through in about a tenth of a second
+_SPATIAL_SIDE = 256  # what a spatial model gets through in about a tenth of a second
 _BACKDROP = (24, 24, 24)
 
 
@@ -60,22 +60,21 @@ class Preview:
         with np.load(self._store) as arrays:
             return arrays[name]
 
-    def _shown(self, pixels: np.ndarray) -> Image.Image:
+    def _shown(self, pixels: np.ndarray) -> np.ndarray:
+        """HxWx3 uint8 sRGB."""
         if self._space is not None:
             pixels = _to_srgb(self._space).apply(pixels)
         pixels = with_depth(pixels, np.uint8)
-        picture = Image.fromarray(as_rgb(pixels if pixels.shape[2] > 1 else pixels[..., 0]))
+        colours = as_rgb(pixels if pixels.shape[2] > 1 else pixels[..., 0])
         if not has_alpha(pixels):
-            return picture
-        backdrop = Image.new("RGB", picture.size, _BACKDROP)
-        return Image.composite(picture, backdrop, Image.fromarray(pixels[..., -1]))
+            return colours
+        picture = Image.new("RGB", colours.shape[1::-1], _BACKDROP)
+        picture.paste(Image.fromarray(colours), mask=Image.fromarray(pixels[..., -1]))
+        return np.asarray(picture)
 
-    def _jpeg(self, picture: Image.Image) -> bytes:
-        if self._orientation != 1:
-            picture = Image.fromarray(upright(np.asarray(picture), self._orientation))
-        encoded = io.BytesIO()
-        picture.save(encoded, "JPEG", quality=92, subsampling="4:4:4")
-        return encoded.getvalue()
+    def _jpeg(self, shown: np.ndarray) -> bytes:
+        turned = np.ascontiguousarray(upright(shown, self._orientation))
+        return bytes(imagecodecs.jpeg8_encode(turned, 92, subsampling="444"))
 
 
 def _read(source: Path, kind: str) -> tuple[np.ndarray, ColourSpace | None, int]:
@@ -90,8 +89,16 @@ def _read(source: Path, kind: str) -> tuple[np.ndarray, ColourSpace | None, int]
 
 @lru_cache(maxsize=8)
 def _to_srgb(space: ColourSpace) -> Grade:
-    nodes = lattice(65)
-    return Grade(space.to_srgb(nodes.reshape(-1, 3)).reshape(nodes.shape))
+    """HDR highlights are rolled off, where a plain conversion cuts them off at paper white."""
+    plain = Grade.to_srgb(space)
+    if not isinstance(space, RgbSpace):
+        return plain
+    light = space.transfer.to_light(lattice(plain.size).reshape(-1, 3))
+    if light.max() < 2:
+        return plain
+    brightest = np.maximum(light.max(axis=1, keepdims=True), 0.5)
+    rolled = space.transfer.from_light(light * (1 - 0.25 / brightest) / brightest)
+    return Grade(space.to_srgb(rolled).reshape(plain.table.shape))
 
 
 def _reduced(pixels: np.ndarray, longest_side: int) -> np.ndarray:
@@ -115,20 +122,29 @@ def _reduced(pixels: np.ndarray, longest_side: int) -> np.ndarray:
     return result
 
 
-def _changed_alike(picture: Image.Image, before: Image.Image, after: Image.Image) -> Image.Image:
+def _changed_alike(picture: np.ndarray, before: np.ndarray, after: np.ndarray) -> np.ndarray:
     """Give `picture` the change that turned its reduced copy `before` into `after`.
 
     A fitted colour matrix carries the contrast into the fine detail; the rest is enlarged.
     """
-    inputs = np.asarray(before.convert("RGBA"), np.float32).reshape(-1, 4)
-    outputs = np.asarray(after, np.float32).reshape(-1, 3)
-    # Fitting the change, with a little damping, leaves alone what a flat picture cannot settle.
-    damped = inputs.T.astype(float) @ inputs + len(inputs) * np.eye(4)
-    fit = np.eye(4, 3) + np.linalg.solve(damped, inputs.T.astype(float) @ (outputs - inputs[:, :3]))
-    matrix = tuple((fit.T * (1, 1, 1, 255)).ravel())
-    rest = ImageChops.subtract(after, before.convert("RGB", matrix), offset=128)
-    rest = rest.resize(picture.size, Image.Resampling.BILINEAR)
-    return ImageChops.add(picture.convert("RGB", matrix), rest, offset=-128)
+    inputs = np.insert(before.reshape(-1, 3) / 255, 3, 1, axis=1)
+    change = after.reshape(-1, 3) / 255 - inputs[:, :3]
+    # A little damping leaves alone what a flat picture cannot settle.
+    damped = inputs.T @ inputs + len(inputs) * np.eye(4) / 255**2
+    fit, nodes = np.linalg.solve(damped, inputs.T @ change), lattice(17)
+    matrix = Grade(np.clip(nodes + nodes @ fit[:3] + fit[3], 0, 1))
+    offset = after.astype(np.int16) - matrix.apply(before) + 128
+    rest = Image.fromarray(np.clip(offset, 0, 255).astype(np.uint8))
+    result = matrix.apply(picture)
+    height, width = result.shape[:2]
+
+    def add_rest(band: slice) -> None:
+        box = (0, band.start * rest.height / height, rest.width, band.stop * rest.height / height)
+        enlarged = rest.resize((width, band.stop - band.start), Image.Resampling.BILINEAR, box)
+        result[band] = np.clip(np.add(result[band], enlarged, dtype=np.int16) - 128, 0, 255)
+
+    in_bands(add_rest, height, width)
+    return result
 
 
 def warm_up() -> None:

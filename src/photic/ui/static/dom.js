@@ -9,8 +9,9 @@ export function announce(text) {
   byId("announcement").textContent = text;
 }
 
-export function showProblem(cause, subject = "") {
+export function showProblem(cause, subject = "", tone = "error") {
   const problem = fromTemplate("problem");
+  problem.classList.add(tone);
   problem.querySelector("bdi").textContent = subject;
   problem.querySelector("span").textContent = subject ? `: ${cause}` : cause;
   problem.querySelector("button").onclick = () => problem.remove();

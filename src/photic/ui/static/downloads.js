@@ -5,7 +5,7 @@ import { announce, byId, fromTemplate, showProblem } from "./dom.js";
 
 const REMEMBERED = "photic-downloads-1";
 // Older results are removed from the server, as the browser has saved them.
-const FINISHED_KEPT = 2;
+const FINISHED_KEPT = 3;
 
 const rows = [];
 
@@ -85,11 +85,10 @@ function finish(row, status, save) {
     cancelled: "Cancelled",
   }[status.state];
   item.querySelector(".hint").textContent = outcome;
-  announce(`${status.name}: ${outcome}`);
-  for (const error of status.errors) showProblem(error);
-  for (const note of status.notes) {
-    item.querySelector(".notes").append(Object.assign(document.createElement("li"), { textContent: note }));
-  }
+  announce([`${status.name}: ${outcome}`, ...status.errors].join(". "));
+  const lines = (texts, className) =>
+    texts.map((textContent) => Object.assign(document.createElement("li"), { textContent, className }));
+  item.querySelector(".notes").append(...lines(status.errors, "error"), ...lines(status.notes, ""));
   if (document.activeElement === cancel) byId("download").focus({ preventScroll: true });
   cancel.remove();
   item.querySelector("progress").remove();

@@ -10,6 +10,7 @@ export class Files {
   #entries = [];
   #queue = Promise.resolve();
   #onChange;
+  #lastSeen = null; // to go back to, if a new file proves bad
   // An entry's `upload` is the server's description of it, or null while it is being sent.
   current = null;
 
@@ -42,8 +43,11 @@ export class Files {
       return this.#queue;
     });
     const passedOver = (await Promise.all(sent)).filter(Boolean);
-    if (passedOver.length === files.length) showProblem("There are no photos or clips there");
-    else if (passedOver.length) showProblem(`Not photos or clips, so left out: ${listed(passedOver)}`);
+    if (passedOver.length === files.length) {
+      showProblem("There are no photos or clips among those files");
+    } else if (passedOver.length) {
+      showProblem(`Left out, as sidecars or not photos or clips: ${listed(passedOver)}`, "", "note");
+    }
     announce(`Files ready: ${this.uploads.length}`);
   }
 
@@ -96,13 +100,15 @@ export class Files {
     entry.item.remove();
     entry.sending.abort();
     if (entry.upload) api.remove(`/uploads/${entry.upload.id}`);
-    if (entry === this.current) this.#select(this.#entries[index] ?? this.#entries.at(-1));
-    else this.#changed();
+    if (entry !== this.current) return this.#changed();
+    const earlier = this.#entries.find((other) => other === this.#lastSeen);
+    this.#select(this.#entries[index] ?? earlier ?? this.#entries.at(-1));
   }
 
   #select(entry = null) {
     this.current?.item.querySelector(".pick").removeAttribute("aria-current");
     entry?.item.querySelector(".pick").setAttribute("aria-current", "true");
+    if (this.current?.upload) this.#lastSeen = this.current;
     this.current = entry;
     this.#changed();
     entry?.item.scrollIntoView({ block: "nearest", inline: "nearest" });

@@ -7,6 +7,9 @@ import { Files } from "./files.js";
 import { onFiles } from "./intake.js";
 import * as viewer from "./viewer.js";
 
+const REMEMBERED = "photic-settings-1";
+
+const remembered = JSON.parse(sessionStorage.getItem(REMEMBERED) ?? "{}");
 const files = new Files(update);
 let models = [];
 let model = null;
@@ -19,6 +22,7 @@ function update() {
   byId("studio").hidden = byId("add").hidden = files.count === 0;
   byId("name").textContent = files.current?.name ?? "";
   byId("facts").textContent = upload ? factsOf(upload) : "Adding…";
+  byId("summary").textContent = model.summary;
   byId("download").textContent = upload?.isClip ? "Download clip" : "Download photo";
   byId("download").disabled = !upload;
   byId("download-all").textContent = `Download all ${files.count} as ZIP`;
@@ -51,11 +55,10 @@ function download(uploads, cube = false) {
 async function listModels() {
   const catalogue = await api.get("/models");
   models = catalogue.models;
-  model = models.find(({ name }) => name === catalogue.default);
+  model = models.find(({ name }) => name === (remembered.model ?? catalogue.default)) ?? models[0];
   for (const choice of models) {
     const label = fromTemplate("model");
-    label.querySelector("strong").textContent = choice.name;
-    label.querySelector("span").textContent = choice.summary;
+    label.querySelector("span").textContent = choice.name;
     Object.assign(label.querySelector("input"), {
       value: choice.name,
       checked: choice === model,
@@ -72,6 +75,11 @@ const ready = listModels().then(() => Promise.all([files.restore(), downloads.re
 ready.catch((error) => showProblem(error.message));
 onFiles((chosen) => ready.then(() => files.add(chosen)));
 
+addEventListener("change", () => {
+  const settings = { model: model?.name, percent: byId("strength").value };
+  sessionStorage.setItem(REMEMBERED, JSON.stringify(settings));
+});
+byId("strength").value = remembered.percent ?? 100;
 byId("strength").oninput = showStrength;
 byId("download").onclick = () => download([files.current.upload]);
 byId("download-cube").onclick = () => download([files.current.upload], true);

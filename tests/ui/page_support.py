@@ -1,0 +1,115 @@
+"""Inputs for the page's tests, and a client that asks what the page would."""
+
+import http.client
+import io
+import json
+import time
+from typing import NamedTuple
+from urllib.parse import urlencode, urlsplit
+
+import av
+import numpy as np
+import pytest
+from PIL import Image
+from support import underwater
+from typer.testing import CliRunner
+
+from photic.cli.app import app
+from photic.enhancer import Enhancer
+from photic.models.catalogue import DEFAULT_MODEL, SHIPPED
+
+
+def photo_at(path, height=240, width=320, seed=0, **options):
+    Image.fromarray(underwater(height, width, seed)).save(path, **options)
+    return path
+
+
+def clip_at(path, frames, loops=1):
+    """A moving picture. Loops repeat its packets, which costs no encoding."""
+    scene = underwater(120, 160 + frames)
+    with av.open(path, "w") as container:
+        track = container.add_stream("libx264", 30, {"preset": "ultrafast"}, width=160, height=120)
+        packets = []
+        for index in range(frames):
+            packets += track.encode(
+                av.VideoFrame.from_ndarray(scene[:, index : index + 160].copy())
+            )
+        packets += track.encode()
+        for index, packet in enumerate(packets * loops):
+            copy = av.Packet(bytes(packet))
+            copy.stream, copy.time_base, copy.duration = track, packet.time_base, 1
+            copy.pts = copy.dts = index
+            copy.is_keyframe = packet.is_keyframe
+            container.mux(copy)
+    return path
+
+
+def pixels_of(encoded):
+    return np.asarray(Image.open(io.BytesIO(encoded)).convert("RGB"))
+
+
+def written_by_command(verb, source, output, *options):
+    result = CliRunner().invoke(app, [verb, str(source), "-o", str(output), *map(str, options)])
+    assert result.exit_code == 0, result.output
+    return output.read_bytes()
+
+
+def spatial_model():
+    names = [name for name in SHIPPED if not Enhancer(name).has_grade]
+    return names[0] if names else pytest.skip("every shipped model has a grade")
+
+
+def held_files(temporary):
+    return [path for path in temporary.glob("photic-ui-*/files/**/*") if path.is_file()]
+
+
+def wait_until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+class Answer(NamedTuple):
+    status: int
+    headers: http.client.HTTPMessage
+    body: bytes
+
+    def __getitem__(self, key):
+        return json.loads(self.body)[key]
+
+
+class Client:
+    def __init__(self, url):
+        self.host = urlsplit(url).netloc
+
+    def connection(self):
+        return http.client.HTTPConnection(self.host, timeout=120)
+
+    def ask(self, path, method="GET", body=None, headers=None):
+        connection = self.connection()
+        body = json.dumps(body) if isinstance(body, dict) else body
+        connection.request(method, path, body, headers or {})
+        response = connection.getresponse()
+        answer = Answer(response.status, response.headers, response.read())
+        connection.close()
+        return answer
+
+    def upload(self, path, name=None):
+        query = urlencode({"name": path.name if name is None else name})
+        return self.ask(f"/uploads?{query}", "POST", path.read_bytes())
+
+    def start(self, *uploads, model=DEFAULT_MODEL, strength=1, cube=False):
+        ids = [upload["id"] for upload in uploads]
+        wish = {"uploads": ids, "model": model, "strength": strength, "cube": cube}
+        return self.ask("/downloads", "POST", wish)
+
+    def progress(self, download):
+        return self.ask(f"/downloads/{download['id']}")
+
+    def finished(self, download):
+        wait_until(lambda: self.progress(download)["state"] != "working")
+        return self.progress(download)
+
+    def file(self, download):
+        return self.ask(f"/downloads/{self.finished(download)['id']}/file")
