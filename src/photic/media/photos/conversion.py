@@ -63,10 +63,9 @@ def _fitted(frame: Frame, target: _Format, notes: list[str]) -> Frame:
     colours = frame.stated_by or frame.metadata
     metadata = replace(frame.metadata, icc=colours.icc, cicp=colours.cicp)
     if space and metadata.cicp and not target.cicp:
-        from photic.grade.grade import Grade, lattice
+        from photic.grade.grade import Grade
 
-        nodes = lattice(65)
-        pixels = Grade(space.to_srgb(nodes.reshape(-1, 3)).reshape(nodes.shape)).apply(pixels)
+        pixels = Grade.to_srgb(space).apply(pixels)
         metadata = replace(metadata, icc=None, cicp=None)
         notes.append(
             f"the colours were converted to sRGB, as {target.name} cannot name their space"
