@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from photic.cores import in_bands
-from photic.grade import kernels, yuv_kernel
+from photic.grade import yuv_kernel
 from photic.grade.grade import Grade, lattice
 from photic.grade.spaces import ColourSpace
 from photic.grade.thumbnail import grid
@@ -47,9 +47,17 @@ class YuvCoding:
         spans = 2**self.bits - 1 if self.full_range else limited
         return (np.column_stack(rows) * spans).astype(np.float32)
 
+    @cached_property
+    def chroma_span(self) -> float:
+        """How much of the chroma range sRGB takes, and so a table covers. In HDR it is little."""
+        if self.space is None:
+            return 1.0
+        corners = self.space.from_srgb(lattice(2).reshape(-1, 3)) @ self.rgb_to_codes
+        return float(2 * np.abs(corners[:, 1:]).max() / (1 << self.bits))
+
     def to_rgb(self, codes: np.ndarray) -> np.ndarray:
         """R'G'B' for Nx3 code values. What lies beyond the gamut lies beyond 0..1."""
-        return (codes - self._black) @ np.linalg.inv(self.rgb_to_codes)
+        return yuv_kernel.transform(codes - self._black, np.linalg.inv(self.rgb_to_codes))
 
 
 @dataclass(frozen=True)
@@ -75,20 +83,22 @@ class Planes:
             codes[..., channel] = plane.take(down * plane.shape[1] + across)
         return self.coding.to_rgb(codes.reshape(-1, 3)).clip(0, 1).reshape(codes.shape)
 
-    def grade(self, nodes: np.ndarray) -> None:
-        """Apply, in place, a table that `yuv_nodes` made for this coding."""
+    def grade(self, table: np.ndarray) -> None:
+        """Apply, in place, a table that `yuv_table` made for this coding."""
         tall, wide = self.subsampling
         ragged = self.width % wide
         luma = self.luma
         if ragged:
             luma = np.pad(luma[:, : self.width], ((0, 0), (0, 1)), "edge")
-        words, bits = yuv_kernel.pack(nodes), self.coding.bits
+        bits, span = self.coding.bits, self.coding.chroma_span
         luma_rows = _luma_rows(len(luma), tall, self.interlaced)
         width, columns = self.width // wide + ragged, (0,) * wide
 
         def work(rows: slice) -> None:
             blue, red = self.blue[rows], self.red[rows]
-            yuv_kernel.grade_planes(luma, blue, red, luma_rows[rows], width, columns, words, bits)
+            yuv_kernel.grade_planes(
+                luma, blue, red, luma_rows[rows], width, columns, table, bits, span
+            )
 
         in_bands(work, len(luma_rows), width * 2)
         if ragged:
@@ -106,22 +116,32 @@ def _luma_rows(height: int, tall: int, interlaced: bool) -> np.ndarray:
     return np.column_stack([first, np.minimum(first + apart, height - 1)])
 
 
-@lru_cache(maxsize=8)
-def _probes(coding: YuvCoding) -> np.ndarray:
-    """For each node, the nearest colour in gamut, and its mirror image in that colour."""
-    colours = coding.to_rgb(lattice(yuv_kernel.SIZE).reshape(-1, 3) * (1 << coding.bits))
+@lru_cache(maxsize=2)
+def _probes(coding: YuvCoding) -> tuple[np.ndarray, np.ndarray]:
+    """The sRGB colours at which to try a grade for each node, and those colours as coded."""
+    spans = np.array([1, coding.chroma_span, coding.chroma_span], np.float32)
+    nodes = (lattice(yuv_kernel.SIZE).reshape(-1, 3) - 0.5) * spans + 0.5
+    colours = coding.to_rgb(nodes * (1 << coding.bits))
     nearest = colours.clip(0, 1)
-    return np.stack([nearest, nearest - (colours - nearest).clip(-_REACH, _REACH)])
+    if coding.space:
+        srgb = coding.space.to_srgb(nearest).astype(np.float32)
+        return srgb[None], coding.space.from_srgb(srgb)[None]
+    mirrored = nearest - (colours - nearest).clip(-_REACH, _REACH)
+    return (np.stack([nearest, mirrored]),) * 2
 
 
-def yuv_nodes(grade: Grade, coding: YuvCoding) -> np.ndarray:
-    """The same change of colour as `grade`, as a table over code values. Tables may be blended.
+def yuv_table(grade: Grade, coding: YuvCoding) -> np.ndarray:
+    """The same change of colour as `grade`, packed for `Planes.grade`.
 
-    Water has almost no red, so its colours lie on a face of the gamut, which cuts through this
-    lattice's cells. Nodes just outside continue the grade's slope, as a kink would show as bands.
+    What a colour has beyond sRGB, in saturation or in brightness, is carried over as it is.
     """
-    probes = _probes(coding)
-    at_nearest, at_mirror = grade.apply(probes, space=coding.space) - probes
-    change = (2 * at_nearest - at_mirror) @ (coding.rgb_to_codes / (1 << coding.bits))
-    unchanged = lattice(yuv_kernel.SIZE)
-    return kernels.padded(unchanged + change.reshape(unchanged.shape))
+    probes, coded = _probes(coding)
+    graded = grade.apply(probes)
+    if coding.space:
+        change = coding.space.from_srgb(graded[0]) - coded[0]
+    else:
+        # Water has almost no red, so it lies on a face of the gamut, which cuts through cells.
+        # Nodes just outside continue the grade's slope, since a kink would show as bands.
+        graded -= coded
+        change = 2 * graded[0] - graded[1]
+    return yuv_kernel.pack(yuv_kernel.transform(change, coding.rgb_to_codes / (1 << coding.bits)))

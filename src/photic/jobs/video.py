@@ -81,10 +81,14 @@ def estimate_video(source: Path, grader: Grader) -> Grade:
 
 
 def preview_frame(source: Path) -> tuple[np.ndarray, ColourSpace | None]:
-    """An upright HxWx3 frame from near a clip's middle, and its space. Deep video gives uint16."""
+    """An HxWx3 frame from near a clip's middle, as players show it, and its colour space.
+
+    Video of more than 8 bits gives uint16.
+    """
     with Clip(source) as clip:
         frame = clip.frame_near((clip.seconds or 0) / 2) or clip.first_frame(clip.tracks[0])
-    return frames.upright(frames.rgb_of(frame), frame), frames.space_of(frame)
+        width = round(frame.width * (clip.tracks[0].sample_aspect_ratio or 1))
+    return frames.upright(frames.rgb_of(frame, width), frame), frames.space_of(frame)
 
 
 def _graded(items: Iterable[_Item], graders: dict[int, TrackGrader]) -> Iterator[_Item]:

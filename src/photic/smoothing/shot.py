@@ -14,7 +14,7 @@ _CREEP = 10
 # When the light itself changes, the grade may move this many times as far as well.
 _FOLLOW = 4
 # An estimate made when the light differed by this much counts for little.
-_SAME_LIGHT = 8
+_SAME_LIGHT = 4
 _AGREEMENT = 2
 
 

@@ -14,7 +14,7 @@ from photic.errors import MediaError
 from photic.media.video import frames
 from photic.media.video.decoding import TrackDecoder, rate_of
 from photic.media.video.failures import failing_as
-from photic.media.video.integrity import check_length, cut_short
+from photic.media.video.integrity import check_length, check_structure, cut_short
 
 _STILLS = Disposition.attached_pic | Disposition.timed_thumbnails
 _UNREADABLE = "the clip is damaged, or cannot be read"
@@ -105,6 +105,7 @@ class Clip:
             track.codec_context.thread_type = "AUTO"
         decoders = {track.index: TrackDecoder(track) for track in self.tracks}
         with failing_as(_UNREADABLE):
+            check_structure(self.path)
             for packet in self.container.demux():
                 index = packet.stream.index
                 if index in decoders:

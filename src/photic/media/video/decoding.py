@@ -1,5 +1,6 @@
 """Turning one track's packets into frames: all of them, sound and in order, or an error."""
 
+from collections import deque
 from collections.abc import Iterator
 from fractions import Fraction
 
@@ -31,6 +32,10 @@ class TrackDecoder:
         self._awaited: set[int] = set()
         # In these, a packet is a frame, unless fields are coded apart.
         self._counts_frames = stream.codec_context.name in ("h264", "hevc")
+        # These store no times of showing, which FFmpeg then guesses: frames take packets' turns.
+        self._turns: deque[int] | None = None
+        if stream.container.format.name in ("avi", "mxf"):
+            self._turns, self._counts_frames = deque(), False
         self.undecodable_start = 0
         self.retimed = 0
         if stream.codec_context.name == "hevc":
@@ -40,6 +45,8 @@ class TrackDecoder:
         self._keyed |= packet.is_keyframe
         if packet.pts is not None and self._counts_frames and not packet.is_discard:
             self._awaited.add(packet.pts)
+        if self._turns is not None and packet.dts is not None and self._keyed:
+            self._turns.append(packet.dts)
         try:
             decoded = self._stream.decode(packet)
         except av.FFmpegError as error:
@@ -70,6 +77,11 @@ class TrackDecoder:
     def _stamped(self, frame: VideoFrame) -> VideoFrame:
         """The frame with a timestamp later than the last, which is what encoders need."""
         pts, previous = frame.best_effort_timestamp, self._previous
+        if self._turns:
+            pts = self._turns.popleft()
+            if previous is None:
+                self._offset = max(0, -pts)
+                pts += self._offset
         if pts is None:
             pts = 0 if previous is None else previous + self._ticks
         elif previous is not None and (pts := pts + self._offset) <= previous:

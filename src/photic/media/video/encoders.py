@@ -1,7 +1,7 @@
 """Choosing a video encoder, and telling it the quality and speed in its own words."""
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import av
 
@@ -20,34 +20,43 @@ class _Dialect:
     crf: float = 18
     crf_range: tuple[int, int] = (0, 51)
     preset_option: str = ""
-    preset: str | None = None
     presets: str = ""
     always: dict[str, str] = field(default_factory=dict)
+    # The speed for files and for feeds. --preset replaces the first, and overrides the second.
+    usual: dict[str, str] = field(default_factory=dict)
     live: dict[str, str] = field(default_factory=dict)
 
 
-_X26X_LIVE = {"preset": "ultrafast", "tune": "zerolatency", "crf": "23"}
-_VPX = _Dialect(
+_X265 = _Dialect(
+    ("crf",),
+    crf=16,
+    preset_option="preset",
+    presets=_X26X_PRESETS,
+    usual={"preset": "superfast"},
+    live={"preset": "ultrafast", "tune": "zerolatency", "crf": "23"},
+)
+# With this short look ahead, superfast nearly matches veryfast's quality and size in half the time.
+_X264 = replace(_X265, usual={"preset": "superfast", "mbtree": "1", "rc-lookahead": "10"})
+_VP9 = _Dialect(
     ("crf",),
     crf=20,
     crf_range=(0, 63),
     preset_option="cpu-used",
-    preset="5",
     always={"row-mt": "1"},
+    usual={"cpu-used": "5"},
     live={"deadline": "realtime", "cpu-used": "8", "lag-in-frames": "0", "crf": "30"},
 )
 _QUANTISED = _Dialect(("qmin", "qmax"), crf=2, crf_range=(1, 31), always={"b": "200M"})
 # Keyed by an encoder's name, or by the last part of it, which names the hardware.
 _DIALECTS = {
-    "libx264": _Dialect(
-        ("crf",), preset_option="preset", preset="veryfast", presets=_X26X_PRESETS, live=_X26X_LIVE
+    "libx264": _X264,
+    "libx264rgb": _X264,
+    "libx265": _X265,
+    "libvpx-vp9": _VP9,
+    "libvpx": replace(_VP9, crf=8, always={"b": "200M"}),
+    "libsvtav1": _Dialect(
+        ("crf",), 22, (1, 63), "preset", usual={"preset": "9"}, live={"preset": "12"}
     ),
-    "libx265": _Dialect(
-        ("crf",), preset_option="preset", preset="veryfast", presets=_X26X_PRESETS, live=_X26X_LIVE
-    ),
-    "libvpx-vp9": _VPX,
-    "libvpx": _Dialect(("crf",), 8, (4, 63), "cpu-used", "5", always={"b": "200M"}, live=_VPX.live),
-    "libsvtav1": _Dialect(("crf",), 22, (1, 63), "preset", "9", live={"preset": "12"}),
     "nvenc": _Dialect(
         ("cq",),
         preset_option="preset",
@@ -66,7 +75,6 @@ _DIALECTS = {
     "videotoolbox": _Dialect(live={"realtime": "1"}),
     **dict.fromkeys(("mjpeg", "mpeg2video", "mpeg4", "wmv2"), _QUANTISED),
 }
-_DIALECTS["libx264rgb"] = _DIALECTS["libx264"]
 _ENCODERS = {
     "h264": "libx264",
     "hevc": "libx265",
@@ -120,10 +128,10 @@ def check_settings(settings: VideoSettings) -> None:
 def encoder_options(encoder: av.Codec, settings: VideoSettings, *, live: bool) -> dict[str, str]:
     dialect = _dialect_of(encoder)
     options = dict.fromkeys(dialect.crf_options, f"{dialect.crf:g}") | dialect.always
-    if dialect.preset:
-        options[dialect.preset_option] = dialect.preset
     if live:
         options |= dialect.live
+    elif not settings.preset:
+        options |= dialect.usual
     if settings.crf is not None and dialect.crf_options:
         low, high = dialect.crf_range
         if not low <= settings.crf <= high:

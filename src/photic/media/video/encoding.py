@@ -1,5 +1,6 @@
 """One encoded video track, which keeps its source's size, depth, timing and tags."""
 
+import math
 import struct
 from collections.abc import Iterator
 from fractions import Fraction
@@ -20,7 +21,7 @@ from photic.media.video.settings import VideoSettings
 
 _PRORES_PROFILES = {"apco": "proxy", "apcs": "lt", "apcn": "standard", "ap4x": "4444xq"}
 _EVEN_SIZES_ONLY = ("h264", "hevc")
-_FIXED_RATE_CODECS = ("mpeg2video", "mpeg4", "wmv2", "dvvideo", "wrapped_avframe")
+_FIXED_RATE_MUXERS = ("avi", "mxf", "dv", "yuv4mpegpipe")
 _BITS_PER_PIXEL = 0.3
 _PROGRESSIVE = 1
 
@@ -64,8 +65,12 @@ class TrackEncoder:
         self._reformatter = VideoReformatter()
         self._durations: dict[int | None, int] = {}
 
-        fixed_rate = muxer in ("avi", "mxf") or encoder.canonical_name in _FIXED_RATE_CODECS
-        self._time_base = 1 / facts.rate if fixed_rate else first.time_base or 1 / facts.rate
+        self._time_base = first.time_base or 1 / facts.rate
+        if muxer in _FIXED_RATE_MUXERS:
+            self._time_base = 1 / facts.rate
+        elif encoder.name == "mpeg4":
+            self._time_base = max(self._time_base, Fraction(1, 60_000))  # it has 16 bits for this
+        self._taken = 0
         self._previous: int | None = None
         context.time_base = self.stream.time_base = self._time_base
         context.width, context.height = first.width, first.height
@@ -90,6 +95,8 @@ class TrackEncoder:
         with failing_as("the video cannot be encoded"):
             for packet in self._context.encode_lazy(frame and self._prepared(frame)):
                 packet.stream = self.stream
+                if frame is None and self._taken < 3:
+                    packet.dts = packet.pts  # x265 leaves it undefined in so short a clip
                 packet.duration = self._durations.pop(packet.pts, packet.duration)
                 yield packet
 
@@ -111,13 +118,14 @@ class TrackEncoder:
                 interpolation=frames.CAREFULLY,
             )
         scale = (frame.time_base or self._time_base) / self._time_base
-        pts = round((frame.pts or 0) * scale)
+        pts = math.floor((frame.pts or 0) * scale + Fraction(1, 2))
         if self._previous is not None and pts <= self._previous:
             self._note("frames were moved to the fixed rate that this format needs")
             pts = self._previous + 1
         frame.pts = self._previous = pts
         frame.duration = self._durations[pts] = max(1, round(frame.duration * scale))
         frame.time_base = self._time_base
+        self._taken += 1
         frame.pict_type = PictureType.NONE  # or the encoder would copy the source's choices
         return frame
 
@@ -156,7 +164,7 @@ class TrackEncoder:
         if not usable:
             raise MediaError(f"{encoder.name} cannot encode a {first.width}x{first.height} picture")
         best = min(usable, key=loss)
-        if frames.bits_of(best) < bits:
+        if frames.bits_of(best) < bits and encoder.name != "prores_ks":  # which decodes as 12 bits
             self._note(f"{encoder.name} takes {frames.bits_of(best)} of the source's {bits} bits")
         if frames.has_alpha(source) and not frames.has_alpha(best):
             self._note(f"{encoder.name} cannot keep the transparency")

@@ -103,11 +103,11 @@ def planes_of(frame: VideoFrame) -> Planes | None:
     return Planes(luma, blue, red, frame.width, coding, subsampling, frame.interlaced_frame)
 
 
-def rgb_of(frame: VideoFrame, *, deep: bool | None = None) -> np.ndarray:
-    """HxWx3 samples in `space_of` the frame: 16-bit if `deep`, which follows the frame's depth."""
-    deep = bits_of(frame.format) > 8 if deep is None else deep
+def rgb_of(frame: VideoFrame, width: int | None = None) -> np.ndarray:
+    """HxWx3 samples in `space_of` the frame, of 8 bits or, for deeper frames, 16."""
     return frame.to_ndarray(
-        format="rgb48le" if deep else "rgb24",
+        width=width,
+        format="rgb48le" if bits_of(frame.format) > 8 else "rgb24",
         src_colorspace=scaler_matrix(matrix_of(frame)),
         interpolation=CAREFULLY,
     )

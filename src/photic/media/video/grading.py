@@ -8,7 +8,8 @@ import numpy as np
 from av import VideoFrame
 
 from photic.enhancer import Grader
-from photic.grade.yuv import yuv_nodes
+from photic.grade import yuv_kernel
+from photic.grade.yuv import yuv_table
 from photic.media.video import frames
 from photic.smoothing.shot import Blend
 from photic.smoothing.smoother import Moment, Smoother
@@ -20,7 +21,7 @@ class TrackGrader:
     def __init__(self, grader: Grader, *, look_ahead: bool) -> None:
         self._grader = grader
         self._smoother: Smoother[VideoFrame] = Smoother(grader, look_ahead=look_ahead)
-        self._nodes = lru_cache(maxsize=2)(yuv_nodes)
+        self._table = lru_cache(maxsize=2)(yuv_table)
 
     def push(self, frame: VideoFrame) -> Iterator[VideoFrame]:
         """Take a frame that has a timestamp, and yield those that are now graded."""
@@ -44,9 +45,9 @@ class TrackGrader:
         if planes is None:
             frames.change_as_rgb(frame, partial(blend.grade.apply, space=frames.space_of(frame)))
             return frame
-        before = self._nodes(blend.before, planes.coding)
-        after = self._nodes(blend.after, planes.coding)
-        planes.grade(before + blend.share * (after - before))
+        before = self._table(blend.before, planes.coding)
+        after = self._table(blend.after, planes.coding)
+        planes.grade(yuv_kernel.blend(before, after, float(blend.share)))
         return frame
 
 

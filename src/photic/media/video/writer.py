@@ -138,7 +138,7 @@ class ClipWriter:
         """FFmpeg reads timecode and chapter tracks as tags and chapters, and writes those."""
         if source.type != "data":
             return False
-        if "timecode" in source.metadata:
+        if "timecode" in source.metadata and source.frames == 1:
             return self._muxer in QUICKTIME | containers.MATROSKA
         chapters = self._clip.container.chapters()
         return bool(chapters) and source.frames == len(chapters)

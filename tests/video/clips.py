@@ -1,0 +1,123 @@
+"""Small clips made and read by the ffmpeg program, and graders that need no model."""
+
+import json
+import subprocess
+
+import numpy as np
+from support import needs_program, underwater
+
+from photic.grade.grade import Grade, lattice
+from photic.grade.thumbnail import thumbnail
+from photic.jobs.look import FixedGrade
+from photic.jobs.video import enhance_video
+from photic.media.video.settings import VideoSettings
+
+needs_ffmpeg = needs_program("ffmpeg")
+
+WARM = Grade(lattice() ** np.array([0.6, 1.1, 1.3]))
+FIXED = FixedGrade(WARM, 1.0)
+UNCHANGED = FixedGrade(Grade.identity(), 1.0)
+PICTURE = "-f lavfi -i testsrc2=size=96x64:rate=25:duration=0.4"
+SOUND = "-f lavfi -i sine=duration=0.4:sample_rate=48000"
+H264 = "-c:v libx264 -preset veryfast -pix_fmt yuv420p"
+HEVC = "-c:v libx265 -preset ultrafast -x265-params log-level=none"
+
+
+class Stretch:
+    """Stretches each channel to its extremes, so that anything new in view upsets it."""
+
+    strength, has_grade = 1.0, True
+
+    def __init__(self):
+        self.estimates = 0
+
+    def estimate(self, image, *, space=None):
+        self.estimates += 1
+        colours = thumbnail(np.asarray(image), 96, space).reshape(-1, 3)
+        low, high = np.quantile(colours, [0.01, 0.99], axis=0)
+        return Grade(np.clip((lattice() - low) / np.maximum(high - low, 0.2), 0, 1))
+
+    def __call__(self, image, *, space=None):
+        return self.estimate(image, space=space).apply(image, space=space)
+
+
+def words(*arguments):
+    """Strings are split at spaces; paths and lists are not."""
+    for argument in arguments:
+        if isinstance(argument, str):
+            yield from argument.split()
+        else:
+            yield from argument if isinstance(argument, list) else [str(argument)]
+
+
+def ffmpeg(*arguments, input=b""):
+    command = ["ffmpeg", "-v", "error", "-y", *words(*arguments)]
+    result = subprocess.run(command, input=input, capture_output=True)
+    assert result.returncode == 0, result.stderr.decode()
+    return result.stdout
+
+
+def make(path, *arguments):
+    ffmpeg(*arguments, path)
+    return path
+
+
+def film(path, frames, encoding=H264 + " -crf 8"):
+    height, width, _ = frames[0].shape
+    raw = f"-f rawvideo -pix_fmt rgb24 -s {width}x{height} -r 30 -i -"
+    ffmpeg(raw, "-sws_flags accurate_rnd", encoding, path, input=np.stack(frames).tobytes())
+    return path
+
+
+def probe(path, *arguments):
+    command = "ffprobe -v error -of json -show_format -show_streams -show_chapters"
+    return json.loads(subprocess.check_output(list(words(command, *arguments, path))))
+
+
+def video_of(path):
+    return probe(path, "-select_streams v:0")["streams"][0]
+
+
+def times_of(path, track=0):
+    entries = f"-select_streams v:{track} -show_entries frame=best_effort_timestamp_time"
+    return [float(f["best_effort_timestamp_time"]) for f in probe(path, entries)["frames"]]
+
+
+def pixels_of(path, format="rgb24"):
+    video = video_of(path)
+    careful = "-sws_flags accurate_rnd+full_chroma_int -fps_mode passthrough"
+    data = ffmpeg("-noautorotate -i", path, careful, f"-map 0:v:0 -f rawvideo -pix_fmt {format} -")
+    samples = np.frombuffer(data, np.uint16 if "48" in format else np.uint8)
+    return samples.reshape(-1, video["height"], video["width"], 4 if "a" in format else 3)
+
+
+def packets_hash(path, tracks):
+    return ffmpeg("-i", path, f"-map 0:{tracks} -copy_unknown -c copy -f streamhash -")
+
+
+def enhance(source, suffix=None, grader=FIXED, *, folder=None, progress=None, **settings):
+    """Enhance under a meaningless name, as the folder runner does. Returns the path and notes."""
+    suffix, folder = suffix or source.suffix, folder or source.parent
+    partial = folder / "result.partial"
+    notes = enhance_video(
+        source,
+        partial,
+        grader,
+        suffix=suffix,
+        settings=VideoSettings(**settings),
+        progress=progress,
+    )
+    return partial.replace(folder / f"result{suffix}"), notes
+
+
+def crossing(fps=30, before=1.0):
+    """A still scene that a red object crosses in one second, below its top quarter."""
+    scene = underwater()
+    for n in range(round((before + 2.5) * fps)):
+        frame, left = scene.copy(), round((n / fps - before) * 168) - 40
+        frame[32:88, max(left, 0) : max(left + 40, 0)] = (220, 40, 30)
+        yield frame
+
+
+def other_water(seed=5):
+    return (underwater(seed=seed) * (1.0, 0.9, 0.55)).astype(np.uint8)

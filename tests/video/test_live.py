@@ -1,0 +1,260 @@
+"""Live feeds, with the ffmpeg program at both ends, on this machine's loopback address."""
+
+import signal
+import socket
+import struct
+import subprocess
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import photic_command, psnr, run_photic, underwater
+from video.clips import (
+    FIXED,
+    H264,
+    HEVC,
+    SOUND,
+    WARM,
+    ffmpeg,
+    film,
+    make,
+    needs_ffmpeg,
+    packets_hash,
+    pixels_of,
+    times_of,
+    words,
+)
+
+from photic.errors import InputError, MediaError
+from photic.jobs.live import enhance_stream
+from photic.media.video.live import connection, rtp
+from photic.media.video.live.connection import Source
+from photic.media.video.settings import VideoSettings
+
+pytestmark = needs_ffmpeg
+FRAMES = 20
+UDP_PORTS = Path("/proc/net/udp")
+
+
+@pytest.fixture(scope="module")
+def clips(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("feeds")
+    return {
+        name: film(
+            folder / f"{name}.ts", [underwater()] * FRAMES, f"{encoding} -crf 10 -bf 0 -g 10"
+        )
+        for name, encoding in (("h264", H264), ("hevc", f"{HEVC} -pix_fmt yuv420p"))
+    }
+
+
+@pytest.fixture(autouse=True)
+def short_silence(monkeypatch):
+    monkeypatch.setattr(connection, "SILENCE_SECONDS", 0.6)
+
+
+def free_address(kind=socket.SOCK_DGRAM):
+    with socket.socket(socket.AF_INET, kind) as probe:
+        probe.bind(("127.0.0.1", 0))
+        return f"127.0.0.1:{probe.getsockname()[1]}"
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 30
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def wait_for_listener(address):
+    if not UDP_PORTS.exists():
+        return time.sleep(3)
+    wait_until(lambda: f":{int(address.split(':')[1]):04X} " in UDP_PORTS.read_text())
+
+
+def stream(source, destination, grader=FIXED, **options):
+    source = source if isinstance(source, Source) else Source(str(source))
+    settings = VideoSettings(crf=10)
+    return enhance_stream(source, str(destination), grader, settings=settings, **options)
+
+
+@contextmanager
+def streaming(source, destination, **options):
+    """Run a feed during the block. Yields its future, and its notes so far."""
+    stop, notes = threading.Event(), []
+    with ThreadPoolExecutor(1) as pool:
+        try:
+            yield (
+                pool.submit(stream, source, destination, stop=stop, notify=notes.append, **options),
+                notes,
+            )
+        finally:
+            stop.set()
+
+
+def assert_graded(path, frames=FRAMES):
+    pixels = pixels_of(path)
+    assert len(pixels) == frames
+    assert psnr(pixels[-1], WARM.apply(underwater())) > 33
+
+
+@pytest.mark.parametrize(
+    ("codec", "sending", "scheme"),
+    [
+        ("h264", "-f mpegts udp://", "udp"),
+        ("h264", "-f rtp_mpegts rtp://", "rtp"),
+        ("h264", "-rtpflags skip_rtcp -pkt_size 300 -f rtp rtp://", "udp"),
+        ("hevc", "-rtpflags skip_rtcp -pkt_size 300 -f rtp rtp://", "rtp"),
+    ],
+)
+def test_every_frame_sent_over_udp_is_graded(tmp_path, clips, codec, sending, scheme):
+    address = free_address()
+    with streaming(f"{scheme}://{address}", tmp_path / "out.mkv") as (future, notes):
+        wait_for_listener(address)
+        ffmpeg("-re -i", clips[codec], "-c copy", sending + address)
+        wait_until(lambda: notes or future.done())
+    # FFmpeg's sender never sends the last few transport packets of RTP.
+    assert FRAMES - future.result().frames <= (2 if "rtp_mpegts" in sending else 0)
+    assert future.result().dropped == 0
+    assert_graded(tmp_path / "out.mkv", future.result().frames)
+    np.testing.assert_allclose(np.diff(times_of(tmp_path / "out.mkv")), 1 / 30, atol=0.002)
+
+
+@pytest.mark.parametrize("scheme", ["udp", "rtp"])
+def test_ffmpeg_receives_what_is_sent(tmp_path, clips, scheme):
+    address = free_address()
+    port = address.split(":")[1]
+    listen = f"-i udp://{address}?localaddr=127.0.0.1"
+    if scheme == "rtp":
+        description = (
+            f"v=0\nc=IN IP4 127.0.0.1\nm=video {port} RTP/AVP 96\na=rtpmap:96 H264/90000\n"
+        )
+        (tmp_path / "a.sdp").write_text(description)
+        listen = f"-protocol_whitelist file,udp,rtp -localaddr 127.0.0.1 -i {tmp_path}/a.sdp"
+    command = "ffmpeg -nostdin -v error -analyzeduration 200000", listen, "-c copy -frames:v 10"
+    receiver = subprocess.Popen(list(words(*command, tmp_path / "got.mkv")))
+    try:
+        wait_for_listener(address)
+        looped = make(tmp_path / "a.ts", "-stream_loop 1 -i", clips["h264"], "-c copy")
+        stream(looped, f"{scheme}://{address}")
+        receiver.wait(20)
+    finally:
+        receiver.kill()
+    assert_graded(tmp_path / "got.mkv", 10)
+
+
+def test_a_feed_that_drops_is_joined_again_and_time_runs_on(tmp_path, clips):
+    address = free_address(socket.SOCK_STREAM)
+    with streaming(f"tcp://{address}", tmp_path / "out.mp4") as (future, notes):
+        for count in (1, 3):
+            ffmpeg("-re -i", clips["h264"], f"-c copy -f mpegts tcp://{address}?listen")
+            wait_until(lambda count=count: len(notes) >= count or future.done())
+        time.sleep(0.3)
+    assert future.result().reconnections == 1
+    assert ["lost" in note for note in notes] == [True, False, True]
+    assert_graded(tmp_path / "out.mp4", 2 * FRAMES)
+    assert np.diff(times_of(tmp_path / "out.mp4")).min() > 0.03
+
+
+def test_a_slow_grader_drops_frames_rather_than_fall_behind(tmp_path):
+    class Slow:
+        strength, has_grade = 1.0, False
+
+        def __call__(self, image, *, space=None):
+            time.sleep(0.1)
+            return image
+
+    camera = Source("testsrc2=size=64x48:rate=30:duration=3", "lavfi")
+    status = stream(camera, tmp_path / "out.ts", Slow())
+    assert status.frames + status.dropped == 90
+    assert status.dropped > 45
+    assert len(times := times_of(tmp_path / "out.ts")) == status.frames
+    assert times[-1] - times[0] > 2.5
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".mkv", ".ts"])
+def test_sound_is_passed_on(tmp_path, clips, suffix):
+    source = make(tmp_path / f"a{suffix}", "-i", clips["h264"], SOUND, "-c:v copy -c:a ac3")
+    stream(source, tmp_path / f"out{suffix}")
+    sent, got = (ffmpeg("-i", p, "-c copy -f ac3 -") for p in (source, tmp_path / f"out{suffix}"))
+    assert sent.endswith(got)  # from the first picture on
+    assert len(got) > 0.8 * len(sent)
+
+
+def test_a_cameras_packed_frames_go_out_as_420(tmp_path):
+    camera = Source("testsrc2=size=64x48:rate=30,format=yuyv422", "lavfi")
+    assert stream(camera, tmp_path / "out.mkv", seconds=0.2).frames == 6
+    assert (
+        b"yuv420p" in subprocess.run(["ffprobe", tmp_path / "out.mkv"], capture_output=True).stderr
+    )
+
+
+def test_the_command_works_between_pipes_and_reports(tmp_path, clips):
+    WARM.save(tmp_path / "warm.cube")
+    command = photic_command("stream", "-", "-", "--lut", tmp_path / "warm.cube", "--crf", 10)
+    result = subprocess.run(command, input=clips["h264"].read_bytes(), capture_output=True)
+    (tmp_path / "out.ts").write_bytes(result.stdout)
+    assert_graded(tmp_path / "out.ts")
+    assert all(word in result.stderr for word in (b"20 frames", b"fps", b"0 dropped", b"latency"))
+
+
+def test_ctrl_c_finishes_the_recording(tmp_path):
+    camera = "--input-format", "lavfi", "testsrc2=size=64x48:rate=30"
+    command = photic_command("stream", *camera, tmp_path / "out.mp4")
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        assert "frames" in process.stderr.readline()
+        process.send_signal(signal.SIGINT)
+        summary = process.communicate(timeout=20)[1]
+    assert process.returncode == 0
+    assert len(times_of(tmp_path / "out.mp4")) == int(summary.split()[0])
+
+
+def test_sources_that_cannot_work_are_named_and_nothing_is_written(tmp_path):
+    for source, cause in [
+        (tmp_path / "none.ts", "No such file"),
+        (f"tcp://{free_address(socket.SOCK_STREAM)}", "refused"),
+        (f"udp://{free_address()}", "no video is arriving"),
+        ("nonsense://a", "Protocol not found"),
+    ]:
+        with pytest.raises(MediaError, match=cause):
+            stream(source, tmp_path / "out.ts", give_up=0)
+    with pytest.raises(InputError, match="needs a port"):
+        stream("udp://127.0.0.1", tmp_path / "out.ts")
+    assert not list(tmp_path.iterdir())
+
+
+def test_files_are_not_replaced_unasked(tmp_path, clips):
+    (tmp_path / "out.ts").write_bytes(b"a dive")
+    assert "--overwrite" in run_photic("stream", clips["h264"], tmp_path / "out.ts").stderr
+    assert (tmp_path / "out.ts").read_bytes() == b"a dive"
+    with pytest.raises(InputError, match="is the source"):
+        stream(clips["h264"], clips["h264"], overwrite=True)
+
+
+def datagram(sequence, timestamp, payload, last=False):
+    return struct.pack(">BBHII", 0x80, 96 | 0x80 * last, sequence, timestamp, 1) + payload
+
+
+def test_rtp_frames_survive_a_lost_ending_a_repeat_and_the_clock_wrapping():
+    datagrams = [
+        datagram(1, 2**32 - 1000, b"\x7c\x85ab"),
+        datagram(3, 2000, b"\x7c\x81cd"),
+        datagram(3, 2000, b"\x7c\x81cd"),
+        datagram(4, 2000, b"\x7c\x41ef", last=True),
+    ]
+    packets = rtp.frames_of(map(rtp.parse, datagrams), "h264")
+    assert [(bytes(p), p.pts, p.is_keyframe) for p in packets] == [
+        (b"\0\0\0\1\x65ab", 0, True),
+        (b"\0\0\0\1\x61cdef", 3000, False),
+    ]
+
+
+@given(st.lists(st.binary(max_size=12)), st.sampled_from(["h264", "hevc"]))
+def test_any_rtp_payloads_give_well_formed_packets(payloads, codec):
+    packets = [rtp.parse(datagram(n, n, payload, True)) for n, payload in enumerate(payloads)]
+    assert all(bytes(p).startswith(b"\0\0\0\1") for p in rtp.frames_of(packets, codec))
