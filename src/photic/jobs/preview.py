@@ -141,7 +141,7 @@ def _changed_alike(picture: np.ndarray, before: np.ndarray, after: np.ndarray) -
     def add_rest(band: slice) -> None:
         box = (0, band.start * rest.height / height, rest.width, band.stop * rest.height / height)
         enlarged = rest.resize((width, band.stop - band.start), Image.Resampling.BILINEAR, box)
-        result[band] = np.clip(np.add(result[band], enlarged, dtype=np.int16) - 128, 0, 255)
+        result[band] = np.clip(np.asarray(enlarged, np.int16) - 128 + result[band], 0, 255)
 
     in_bands(add_rest, height, width)
     return result
