@@ -11,6 +11,7 @@ from PIL import Image
 
 from photic.cores import core_count
 from photic.errors import InputError, PhoticError
+from photic.grade.grade import Grade
 from photic.grade.spaces import ColourSpace
 from photic.media.pairs import match_by_stem
 from photic.media.photos import read_photo, upright
@@ -111,10 +112,7 @@ def _read(path: Path) -> tuple[np.ndarray, ColourSpace | None]:
 
 
 def _in_srgb(picture: np.ndarray, space: ColourSpace | None) -> np.ndarray:
-    if space is None:
-        return picture
-    colours = space.to_srgb(picture.reshape(-1, 3).astype(np.float32) / 255)
-    return with_depth(colours.reshape(picture.shape), np.uint8)
+    return picture if space is None else Grade.to_srgb(space).apply(picture)
 
 
 def _likeness(pair: Pair) -> float:
