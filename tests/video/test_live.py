@@ -25,7 +25,6 @@ from video.clips import (
     film,
     make,
     needs_ffmpeg,
-    packets_hash,
     pixels_of,
     times_of,
     words,
@@ -186,8 +185,29 @@ def test_sound_is_passed_on(tmp_path, clips, suffix):
     assert len(got) > 0.8 * len(sent)
 
 
-def test_a_cameras_packed_frames_go_out_as_420(tmp_path):
-    camera = Source("testsrc2=size=64x48:rate=30,format=yuyv422", "lavfi")
+@pytest.mark.parametrize("suffix", [".mp4", ".mkv", ".flv"])
+def test_aac_from_a_transport_stream_can_be_recorded(tmp_path, clips, suffix):
+    source = make(tmp_path / "a.ts", "-i", clips["h264"], SOUND, "-c:v copy -c:a aac")
+    stream(source, tmp_path / f"out{suffix}")
+    assert len(ffmpeg("-i", tmp_path / f"out{suffix}", "-f s16le -")) > 0.35 * 48_000 * 2
+
+
+def test_a_bare_stream_with_reordered_frames_loses_none(tmp_path):
+    source = film(tmp_path / "a.h264", [underwater()] * 10, f"{H264} -crf 10 -b_strategy 0")
+    assert stream(source, tmp_path / "out.mkv").dropped == 0
+    assert_graded(tmp_path / "out.mkv", 10)
+
+
+def test_a_reader_that_goes_away_is_named(clips):
+    command = photic_command("stream", clips["h264"], "-")
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert process.stderr.read() == b"error: the destination cannot be written (Broken pipe)\n"
+
+
+@pytest.mark.parametrize("format", ["yuyv422", "bgr24", "nv12"])
+def test_a_cameras_packed_frames_go_out_as_420(tmp_path, format):
+    camera = Source(f"testsrc2=size=64x48:rate=30,format={format}", "lavfi")
     assert stream(camera, tmp_path / "out.mkv", seconds=0.2).frames == 6
     assert (
         b"yuv420p" in subprocess.run(["ffprobe", tmp_path / "out.mkv"], capture_output=True).stderr

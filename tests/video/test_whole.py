@@ -66,6 +66,7 @@ def tags_of(path):
         ("a.mpg", "-c:v mpeg2video -c:a mp2"),
         ("a.mxf", "-c:v libx264 -bf 0 -pix_fmt yuv420p -color_range tv -c:a pcm_s16le"),
         ("a.wmv", "-c:v wmv2 -c:a wmav2"),
+        ("a.ogv", "-c:v libvpx -cpu-used 8 -color_range tv -c:a libvorbis"),
         ("a.flv", H264 + " -c:a aac"),
     ],
 )
@@ -223,8 +224,25 @@ def test_a_bare_stream_gets_its_stated_rate(tmp_path):
     np.testing.assert_allclose(times_of(enhance(source, ".mp4")[0]), np.arange(20) / 50, atol=1e-4)
 
 
-def test_a_recording_that_starts_between_keyframes_is_enhanced_from_the_first(tmp_path):
-    whole = make(tmp_path / "whole.ts", PICTURE, H264, "-g 5 -bf 0")
+def test_recordings_joined_end_to_end_play_on_in_step_with_their_sound(tmp_path):
+    part = make(tmp_path / "part.ts", PICTURE.replace("0.4", "2"), SOUND.replace("0.4", "2"), H264)
+    (tmp_path / "a.ts").write_bytes(part.read_bytes() * 2)
+    result, _ = enhance(tmp_path / "a.ts", ".mp4")
+    np.testing.assert_allclose(np.diff(times_of(result)), [0.04] * 99, atol=0.001)
+    assert float(probe(result)["streams"][1]["duration"]) == pytest.approx(4, abs=0.05)
+
+
+def test_matroska_keeps_its_cover_and_attachments(tmp_path):
+    cover = make(tmp_path / "cover.png", PICTURE, "-frames:v 1")
+    kinds = "-metadata:s:t:0 mimetype=image/png -metadata:s:t:1 mimetype=text/plain"
+    source = make(tmp_path / "a.mkv", PICTURE, H264, "-attach", cover, "-attach", cover, kinds)
+    result, notes = enhance(source)
+    assert (result.read_bytes().count(cover.read_bytes()), notes) == (2, [])
+
+
+@pytest.mark.parametrize("encoding", [H264, HEVC], ids=["h264", "hevc"])
+def test_a_recording_that_starts_between_keyframes_is_enhanced_from_the_first(tmp_path, encoding):
+    whole = make(tmp_path / "whole.ts", PICTURE, encoding, "-g 5 -bf 0")
     source = make(tmp_path / "a.ts", "-i", whole, "-c copy -copyinkf -bsf:v noise=drop=lt(n\\,2)")
     result, notes = enhance(source, ".mp4")
     assert len(times_of(result)) == 5

@@ -6,7 +6,6 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable
-from contextlib import closing
 from typing import NamedTuple
 
 from av import VideoFrame
@@ -116,7 +115,7 @@ def enhance_stream(
     tally, reported = _Tally(feed), time.monotonic()
     first, latest = math.inf, -math.inf
     with (
-        closing(outlet),
+        outlet,
         ahead(feed.packets(), _PACKETS_QUEUED, stop=stop) as packets,
         ahead(feed.decoded(packets), _FRAMES_QUEUED, stop=stop) as arrivals,
     ):

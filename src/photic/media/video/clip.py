@@ -8,7 +8,7 @@ from typing import Self
 import av
 from av import Packet, VideoFrame, VideoStream
 from av.container import InputContainer
-from av.stream import Disposition
+from av.stream import Disposition, Stream
 
 from photic.errors import MediaError
 from photic.media.video import frames
@@ -82,6 +82,10 @@ class Clip:
         with Clip(self.path) as twin:
             return next(twin.frames(twin.container.streams[track.index]))  # type: ignore[arg-type]
 
+    def first_packet(self, track: Stream) -> bytes:
+        with Clip(self.path) as twin, failing_as(_UNREADABLE):
+            return bytes(next(twin.container.demux(twin.container.streams[track.index])))
+
     def frames(self, track: VideoStream) -> Iterator[VideoFrame]:
         """One track's frames, from wherever the clip stands."""
         decoder = TrackDecoder(track)
@@ -116,8 +120,8 @@ class Clip:
             decoder.finish()
             if count := decoder.undecodable_start:
                 self.notes.append(f"{count} frames before the first keyframe cannot be decoded")
-            if count := decoder.retimed:
-                self.notes.append(f"{count} timestamps that were out of order were moved later")
+            if decoder.timeline.moved:
+                self.notes.append("frames whose timestamps were out of order were moved later")
 
     def _check_index(self) -> None:
         size = self.path.stat().st_size

@@ -15,10 +15,11 @@ BROADCAST = frozenset({"mpegts", "mpeg", "vob"})
 _MUXERS = {
     **dict.fromkeys((".m4v", ".lrv", ".360", ".insv"), "mp4"),
     **dict.fromkeys((".mpg", ".mpeg", ".mod"), "vob"),
+    ".ogg": "ogv",
     ".qt": "mov",
     ".tod": "mpegts",
 }
-_DEMUXERS = {"mov": "mp4", "mpeg": "vob"}
+_DEMUXERS = {"mov": "mp4", "mpeg": "vob", "ogg": "ogv"}
 # These containers accept any codec, but players know only some.
 _PLAYABLE = {
     "mpegts": "h264 hevc mpeg2video aac aac_latm ac3 eac3 dts mp2 mp3 opus dvbsub",
@@ -27,7 +28,7 @@ _PLAYABLE = {
     "asf": "wmv2 wmav1 wmav2 wmapro mp3",
     "dv": "dvvideo pcm_s16le",
     "flv": "h264 hevc aac mp3",
-    "ogg": "vp8 vorbis opus flac",
+    "ogv": "vp8 vorbis opus flac",
     "yuv4mpegpipe": "wrapped_avframe",
     "h264": "h264",
     "hevc": "hevc",

@@ -8,8 +8,10 @@ import av
 from av import Packet, VideoFrame, VideoStream
 
 from photic.errors import MediaError
+from photic.media.video.timeline import Timeline
 
 USUAL_RATE = Fraction(30)
+_BREAK_PACKETS = 3
 
 
 def rate_of(stream: VideoStream) -> Fraction:
@@ -22,39 +24,41 @@ def rate_of(stream: VideoStream) -> Fraction:
 
 class TrackDecoder:
     def __init__(self, stream: VideoStream) -> None:
-        self._stream = stream
+        self._stream, self._codec = stream, stream.codec_context.name
         self._time_base = stream.time_base or 1 / USUAL_RATE
         self._ticks = max(1, round(1 / (rate_of(stream) * self._time_base)))
+        self.timeline = Timeline(self._time_base)
+        self.undecodable_start = 0
+        self._starts_at_keyframe: bool | None = None
         self._keyed = False
         self._first: int | None = None
-        self._previous: int | None = None
-        self._offset = 0
+        self._previous_dts: int | None = None
+        self._since_break: int | None = None
+        # In these codecs a packet is a frame, unless fields are coded apart.
+        self._counts_frames = self._codec in ("h264", "hevc")
         self._awaited: set[int] = set()
-        # In these, a packet is a frame, unless fields are coded apart.
-        self._counts_frames = stream.codec_context.name in ("h264", "hevc")
-        # These store no times of showing, which FFmpeg then guesses: frames take packets' turns.
+        # These containers store no order of showing, so frames take their packets' times in turn.
         self._turns: deque[int] | None = None
-        if stream.container.format.name in ("avi", "mxf"):
+        self._lead = 0
+        if self._counts_frames and stream.container.format.name in ("avi", "mxf"):
             self._turns, self._counts_frames = deque(), False
-        self.undecodable_start = 0
-        self.retimed = 0
-        if stream.codec_context.name == "hevc":
+        if self._codec == "hevc":
             stream.codec_context.options["err_detect"] = "explode"  # or it hides damage unflagged
 
     def decode(self, packet: Packet) -> Iterator[VideoFrame]:
-        self._keyed |= packet.is_keyframe
-        if packet.pts is not None and self._counts_frames and not packet.is_discard:
-            self._awaited.add(packet.pts)
-        if self._turns is not None and packet.dts is not None and self._keyed:
-            self._turns.append(packet.dts)
+        if not packet.size and packet.dts is not None:
+            return  # a frame that the camera skipped; the decoder would take it for the end
+        self._note(packet)
+        if self._codec == "hevc" and not self._keyed:
+            return
+        # A recording may have joined a feed between two keyframes.
+        joining = not self._starts_at_keyframe and self.timeline.latest is None
         try:
             decoded = self._stream.decode(packet)
         except av.FFmpegError as error:
-            if self._keyed:
-                raise self._damaged() from error
-            return  # a recording that joined a feed between two keyframes
-        if packet.is_corrupt and self._keyed:
-            raise self._damaged()
+            if joining:
+                return
+            raise self._damaged() from error
         for frame in decoded:
             if frame.is_corrupt and self._keyed:
                 raise self._damaged()
@@ -62,41 +66,46 @@ class TrackDecoder:
             if frame.pts is not None:
                 self._awaited.discard(frame.pts)
                 self._first = frame.pts if self._first is None else self._first
-            yield self._stamped(frame)
+            pts = self._turns.popleft() if self._turns else frame.best_effort_timestamp
+            frame.pts = self.timeline.place(pts, self._ticks)
+            frame.time_base = self._time_base
+            frame.duration = frame.duration or self._ticks
+            yield frame
 
     def finish(self) -> None:
         """Check, after the last packet, that no frame went missing."""
-        if self._previous is None:
+        if self.timeline.latest is None:
             raise MediaError("the clip holds no picture that can be decoded")
+        if self._since_break is not None:
+            raise self._damaged()
         if self._counts_frames and self._first is not None:
-            missing = [pts for pts in self._awaited if pts > self._first]
-            if missing:
+            if missing := [pts for pts in self._awaited if pts > self._first]:
                 raise self._damaged(min(missing))
             self.undecodable_start = len(self._awaited)
 
-    def _stamped(self, frame: VideoFrame) -> VideoFrame:
-        """The frame with a timestamp later than the last, which is what encoders need."""
-        pts, previous = frame.best_effort_timestamp, self._previous
-        if self._turns:
-            pts = self._turns.popleft()
-            if previous is None:
-                self._offset = max(0, -pts)
-                pts += self._offset
-        if pts is None:
-            pts = 0 if previous is None else previous + self._ticks
-        elif previous is not None and (pts := pts + self._offset) <= previous:
-            self.retimed += 1
-            if (previous - pts) * self._time_base > 1:  # recordings that were joined end to end
-                self._offset += previous + self._ticks - pts
-                pts = previous + self._ticks
-            else:
-                pts = previous + 1
-        frame.pts = self._previous = pts
-        frame.time_base = self._time_base
-        frame.duration = frame.duration or self._ticks
-        return frame
+    def _note(self, packet: Packet) -> None:
+        if self._starts_at_keyframe is None:
+            self._starts_at_keyframe = packet.is_keyframe
+        self._keyed |= packet.is_keyframe
+        if packet.pts is not None and self._counts_frames and not packet.is_discard:
+            self._awaited.add(packet.pts)
+        if self._turns is not None and packet.dts is not None and self._keyed:
+            self._lead = max(self._lead, -packet.dts)
+            self._turns.append(packet.dts + self._lead)
+
+        # A break in the data is damage, unless the clock restarts there: recordings were joined.
+        if self._since_break is not None:
+            self._since_break += 1
+        elif packet.is_corrupt and self._keyed:
+            self._since_break = 0
+        if packet.dts is not None:
+            if self._previous_dts is not None and packet.dts < self._previous_dts:
+                self._since_break = None
+            self._previous_dts = packet.dts
+        if (self._since_break or 0) > _BREAK_PACKETS:
+            raise self._damaged()
 
     def _damaged(self, pts: int | None = None) -> MediaError:
         start = self._stream.start_time or 0
-        seconds = max(0, (pts or self._previous or start) - start) * self._time_base
+        seconds = max(0, (pts or self.timeline.latest or start) - start) * self._time_base
         return MediaError(f"the clip is damaged or cut short, near {float(seconds):.1f} s")

@@ -1,6 +1,5 @@
 """One encoded video track, which keeps its source's size, depth, timing and tags."""
 
-import math
 import struct
 from collections.abc import Iterator
 from fractions import Fraction
@@ -10,7 +9,7 @@ import av
 from av import Packet, VideoFormat, VideoFrame, VideoStream
 from av.container import OutputContainer
 from av.video.frame import PictureType
-from av.video.reformatter import ColorRange, VideoReformatter
+from av.video.reformatter import ColorRange
 
 from photic.errors import MediaError
 from photic.media.video import encoders, frames, hdr
@@ -58,15 +57,17 @@ class TrackEncoder:
         encoder = encoders.choose_encoder(settings, "" if live else facts.codec, muxer)
         self.notes = encoders.unused_settings(encoder, settings)
         self.notes += hdr.hdr_losses(first, encoder.name)
-        if not (settings.codec or live) and encoder.canonical_name != facts.codec:
+        kept = encoder.canonical_name in (facts.codec, "wrapped_avframe")
+        if not (settings.codec or live or kept):
             self.notes.append(f"the {facts.codec} video was encoded as {encoder.canonical_name}")
         self.stream = cast(VideoStream, output.add_stream(encoder.name, facts.rate))
         self._context = context = self.stream.codec_context
-        self._reformatter = VideoReformatter()
         self._durations: dict[int | None, int] = {}
 
         self._time_base = first.time_base or 1 / facts.rate
-        if muxer in _FIXED_RATE_MUXERS:
+        self._phase = Fraction(0)
+        if muxer in _FIXED_RATE_MUXERS or encoder.name == "mpeg2video":
+            self._phase = (first.pts or 0) * self._time_base % (1 / facts.rate)
             self._time_base = 1 / facts.rate
         elif encoder.name == "mpeg4":
             self._time_base = max(self._time_base, Fraction(1, 60_000))  # it has 16 bits for this
@@ -98,6 +99,11 @@ class TrackEncoder:
                 if frame is None and self._taken < 3:
                     packet.dts = packet.pts  # x265 leaves it undefined in so short a clip
                 packet.duration = self._durations.pop(packet.pts, packet.duration)
+                if self._phase and packet.pts is not None and packet.dts is not None:
+                    tick = self.stream.time_base or self._time_base
+                    packet.rescale_ts(av.AVRational(tick.numerator, tick.denominator))
+                    packet.pts += round(self._phase / tick)
+                    packet.dts += round(self._phase / tick)
                 yield packet
 
     def _prepared(self, frame: VideoFrame) -> VideoFrame:
@@ -108,17 +114,16 @@ class TrackEncoder:
             context.pix_fmt, context.width, context.height, context.color_range
         ):  # fmt: skip
             from_rgb = frames.is_rgb(frame.format) and context.colorspace
-            frame = self._reformatter.reformat(
+            frame = frames.converted(
                 frame,
-                context.width,
-                context.height,
-                context.pix_fmt,
+                str(context.pix_fmt),
+                width=context.width,
+                height=context.height,
                 dst_colorspace=frames.scaler_matrix(context.colorspace) if from_rgb else None,
                 dst_color_range=context.color_range,
-                interpolation=frames.CAREFULLY,
             )
         scale = (frame.time_base or self._time_base) / self._time_base
-        pts = math.floor((frame.pts or 0) * scale + Fraction(1, 2))
+        pts = round((frame.pts or 0) * scale - self._phase / self._time_base)
         if self._previous is not None and pts <= self._previous:
             self._note("frames were moved to the fixed rate that this format needs")
             pts = self._previous + 1

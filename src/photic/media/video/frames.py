@@ -1,12 +1,13 @@
 """Decoded frames as arrays: what their samples mean, and changing them in place."""
 
 import re
+import threading
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from av import VideoFormat, VideoFrame
-from av.video.reformatter import ColorRange, Colorspace, Interpolation
+from av.video.reformatter import ColorRange, Colorspace, Interpolation, VideoReformatter
 
 from photic.grade.spaces import ColourSpace, space_of_cicp
 from photic.grade.thumbnail import thumbnail
@@ -21,7 +22,8 @@ _SCALER_MATRICES = {
     7: Colorspace.SMPTE240M,
     _BT2020: Colorspace.BT2020,
 }
-CAREFULLY = Interpolation.BICUBIC | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
+_CAREFULLY = Interpolation.BICUBIC | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
+_of_thread = threading.local()
 
 
 def bits_of(format: VideoFormat) -> int:
@@ -66,6 +68,24 @@ def scaler_matrix(matrix: int) -> Colorspace:
     return _SCALER_MATRICES.get(matrix, Colorspace.ITU601)
 
 
+def converted(frame: VideoFrame, format: str, **settings: Any) -> VideoFrame:
+    """`frame.reformat`, with converters kept for each thread: making one outweighs using it."""
+    converters = vars(_of_thread)
+    converter = converters.setdefault(f"{frame.format.name} {format}", VideoReformatter())
+    return converter.reformat(frame, format=format, interpolation=_CAREFULLY, threads=1, **settings)
+
+
+def as_broadcast(frame: VideoFrame) -> VideoFrame:
+    """A frame of a feed. RGB has to become Y'CbCr anyway, and is graded sooner as that."""
+    if not is_rgb(frame.format):
+        return frame
+    layout = "yuv444p" if frame.width % 2 or frame.height % 2 else "yuv420p"
+    depth = "10le" * (bits_of(frame.format) > 8)
+    return converted(
+        frame, layout + depth, dst_colorspace=Colorspace.ITU709, dst_color_range=ColorRange.MPEG
+    )
+
+
 def gradable(frame: VideoFrame) -> VideoFrame:
     """`frame`, or the same picture in planes if its layout is packed or otherwise unusual."""
     format = frame.format
@@ -75,10 +95,10 @@ def gradable(frame: VideoFrame) -> VideoFrame:
     if is_rgb(format):
         if format.name.startswith("gbr"):
             return frame
-        return frame.reformat(format="gbr" + "a" * has_alpha(format) + "p" + "16le" * deep)
+        return converted(frame, "gbr" + "a" * has_alpha(format) + "p" + "16le" * deep)
     layout = {(2, 2): "420", (1, 1): "444"}.get(subsampling_of(format), "422")
     depth = "" if not deep else "10le" if bits_of(format) <= 10 else "12le"
-    return frame.reformat(format=f"yuv{layout}p{depth}")
+    return converted(frame, f"yuv{layout}p{depth}")
 
 
 def byte_count(frame: VideoFrame) -> int:
@@ -105,12 +125,9 @@ def planes_of(frame: VideoFrame) -> Planes | None:
 
 def rgb_of(frame: VideoFrame, width: int | None = None) -> np.ndarray:
     """HxWx3 samples in `space_of` the frame, of 8 bits or, for deeper frames, 16."""
-    return frame.to_ndarray(
-        width=width,
-        format="rgb48le" if bits_of(frame.format) > 8 else "rgb24",
-        src_colorspace=scaler_matrix(matrix_of(frame)),
-        interpolation=CAREFULLY,
-    )
+    format = "rgb48le" if bits_of(frame.format) > 8 else "rgb24"
+    matrix = None if is_rgb(frame.format) else scaler_matrix(matrix_of(frame))
+    return converted(frame, format, width=width, src_colorspace=matrix).to_ndarray()
 
 
 def upright(pixels: np.ndarray, frame: VideoFrame) -> np.ndarray:
@@ -128,11 +145,11 @@ def change_as_rgb(frame: VideoFrame, change: Callable[[np.ndarray], np.ndarray])
     """Pass a writable, `gradable` frame through RGB. Its alpha and its tags stay as they are."""
     pixels = change(rgb_of(frame))
     changed = VideoFrame.from_ndarray(pixels, "rgb24" if pixels.itemsize == 1 else "rgb48le")
-    changed = changed.reformat(
-        format=frame.format.name,
+    changed = converted(
+        changed,
+        frame.format.name,
         dst_colorspace=None if is_rgb(frame.format) else scaler_matrix(matrix_of(frame)),
         dst_color_range=ColorRange.JPEG if is_full_range(frame) else None,
-        interpolation=CAREFULLY,
     )
     colours = len(frame.format.components) - has_alpha(frame.format)
     for plane, target, source in zip(

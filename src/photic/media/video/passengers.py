@@ -10,6 +10,7 @@ from av.container import OutputContainer
 from av.stream import Stream
 
 from photic.media.video.containers import MATROSKA, QUICKTIME, holds_codec, holds_copy
+from photic.media.video.timeline import Timeline
 
 _AUDIO_ENCODERS = {"aac": "aac", "opus": "libopus", "mp2": "mp2", "wmav2": "wmav2"}
 _BITS_PER_CHANNEL = 128_000
@@ -32,30 +33,29 @@ def describe(stream: Stream) -> str:
 
 
 class Copied:
-    note: str | None = None
-
     def __init__(self, output: OutputContainer, source: Stream) -> None:
         self.stream: Any = output.add_stream_from_template(source, opaque=True)
         self._name = describe(source)
-        self._previous: int | None = None
+        may_repeat = output.format.name in MATROSKA
+        self._timeline = Timeline(source.time_base or Fraction(1), 0 if may_repeat else 1)
+
+    @property
+    def note(self) -> str | None:
+        moved = f"parts of {self._name} whose timestamps were out of order were moved later"
+        return moved if self._timeline.moved else None
 
     def carry(self, packet: Packet | None) -> Iterator[Packet]:
         """What to write for a packet of the source; for None, all that remains."""
         if packet is None:
             return
         if packet.dts is not None:
-            if self._previous is not None and packet.dts < self._previous + self._gap:
-                if packet.is_discard:
-                    return  # the run-up to a later edit, which is not played
-                self.note = f"timestamps of {self._name} that were out of order were moved later"
-                packet.pts = packet.dts = self._previous + self._gap
-            self._previous = packet.dts
+            if packet.is_discard and self._timeline.is_past(packet.dts):
+                return  # the run-up to a later edit, which is not played
+            shift = self._timeline.place(packet.dts, packet.duration or 1) - packet.dts
+            packet.dts += shift
+            packet.pts = packet.dts if packet.pts is None else packet.pts + shift
         packet.stream = self.stream
         yield packet
-
-    @property
-    def _gap(self) -> int:
-        return 0 if self.stream.container.format.name in MATROSKA else 1
 
 
 class ConvertedAudio:

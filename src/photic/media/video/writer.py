@@ -7,14 +7,14 @@ from typing import Self
 
 import av
 from av import Packet, VideoFrame
-from av.stream import Stream
+from av.stream import Disposition, Stream
 
 from photic.media.video import containers, frames
 from photic.media.video.clip import Clip, open_file, url_of
 from photic.media.video.containers import BROADCAST, QUICKTIME
 from photic.media.video.encoding import TrackEncoder, TrackFacts
 from photic.media.video.failures import failing_as
-from photic.media.video.passengers import Copied, Passenger, board, describe
+from photic.media.video.passengers import Copied, Passenger, board, codec_name, describe
 from photic.media.video.quicktime import Original
 from photic.media.video.settings import VideoSettings
 
@@ -84,6 +84,8 @@ class ClipWriter:
                 self._label(encoder.stream, source)
                 if "SPHERICAL" in first.side_data and not self._borrows:
                     self._notes.append("the 360-degree projection could not be carried over")
+                if source.disposition & Disposition.multilayer:
+                    self._notes.append("the second view of the spatial video was left out")
             else:
                 self._board(source)
         output.metadata.update(_lasting(clip.container.metadata))
@@ -126,6 +128,11 @@ class ClipWriter:
                     self._notes.append(f"{describe(source)} cannot be decoded, so is not graded")
                 return
             passenger = Copied(self._output, source)
+        elif self._muxer == "matroska" and source.disposition & Disposition.attached_pic:
+            kind = "png" if codec_name(source) == "png" else "jpeg"
+            name = source.metadata.get("filename", f"cover.{kind}")
+            self._output.add_attachment(name, f"image/{kind}", self._clip.first_packet(source))
+            return
         else:
             passenger = board(self._output, source)
         if passenger:

@@ -12,6 +12,7 @@ from av import Packet, VideoFrame
 
 from photic.errors import MediaError
 from photic.media.video.decoding import USUAL_RATE
+from photic.media.video.frames import as_broadcast
 from photic.media.video.live.connection import Connection, Source, connect
 from photic.media.video.live.rtp import CLOCK
 
@@ -70,7 +71,8 @@ class _Clock:
         lead = 0 if packet.pts is None or packet.dts is None else packet.pts - packet.dts
         scale = packet.time_base / CLOCK
         packet.dts = round(seconds / CLOCK)
-        packet.pts = packet.dts + round(lead * scale)
+        if packet.pts is not None:
+            packet.pts = packet.dts + round(lead * scale)
         packet.duration = round((packet.duration or 0) * scale)
         packet.time_base = CLOCK
 
@@ -165,9 +167,12 @@ def _decode(packet: Packet | None, arrival: Arrival) -> Iterator[Arrival]:
     frames: list[VideoFrame] = []
     with suppress(av.FFmpegError):  # what a link loses, the next keyframe mends
         frames = arrival.connection.decoder.decode(packet)
+    ticks = arrival.content.dts or 0
     for frame in frames:
         frame.pts, frame.time_base = frame.best_effort_timestamp, CLOCK
-        yield arrival._replace(content=frame)
+        if frame.pts is None:  # the last frames of a bare stream, which no packet follows
+            frame.pts = ticks = ticks + round(1 / (arrival.connection.rate or USUAL_RATE) / CLOCK)
+        yield arrival._replace(content=as_broadcast(frame))
 
 
 def _is_silence(failure: Exception) -> bool:

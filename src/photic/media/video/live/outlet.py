@@ -2,13 +2,14 @@
 
 import os
 import sys
+from contextlib import nullcontext, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import av
 from av import Packet, VideoFrame
 
-from photic.errors import InputError
+from photic.errors import InputError, MediaError
 from photic.media.video import containers, encoders
 from photic.media.video.clip import url_of
 from photic.media.video.decoding import USUAL_RATE
@@ -24,7 +25,7 @@ _PROMPT = {
     "max_interleave_delta": "1",  # pictures never wait for sound
     "rw_timeout": "5000000",
     # Fragments play even if the power fails before the file is finished.
-    "movflags": "+frag_keyframe+delay_moov+default_base_moof",
+    "movflags": "+frag_keyframe+default_base_moof",
     "cluster_time_limit": "1000",
 }
 _UNWRITABLE = "the destination cannot be written"
@@ -82,9 +83,13 @@ class Outlet:
             elif isinstance(content, Packet) and self._sound:
                 self._output.mux(self._sound.carry(content))
 
-    def close(self) -> None:
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
+        """Finish what was recorded, whatever went wrong. The first error is the one to tell."""
         if self._video:
-            with failing_as(_UNWRITABLE):
+            with suppress(MediaError) if failure else nullcontext(), failing_as(_UNWRITABLE):
                 try:
                     self._output.mux(self._video.encode(None))
                 finally:
