@@ -160,6 +160,13 @@ def test_a_feed_that_drops_is_joined_again_and_time_runs_on(tmp_path, clips):
     assert np.diff(times_of(tmp_path / "out.mp4")).min() > 0.03
 
 
+def test_a_sender_that_starts_again_at_once_continues_the_recording(tmp_path, clips):
+    source = make(tmp_path / "a.ts", "-i", clips["h264"], SOUND, "-c:v copy -c:a aac")
+    (tmp_path / "twice.ts").write_bytes(source.read_bytes() * 2)
+    assert stream(tmp_path / "twice.ts", tmp_path / "out.mp4").dropped == 0
+    assert_graded(tmp_path / "out.mp4", 2 * FRAMES)
+
+
 def test_a_slow_grader_drops_frames_rather_than_fall_behind(tmp_path):
     class Slow:
         strength, has_grade = 1.0, False

@@ -6,6 +6,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable
+from itertools import pairwise
 from typing import NamedTuple
 
 from av import VideoFrame
@@ -23,7 +24,7 @@ _PACKETS_QUEUED, _FRAMES_QUEUED = 64, 2
 _LATE_SECONDS = 0.25
 # Opening the encoder, and what queued while the source was probed, are made up in this time.
 _SETTLING_SECONDS = 1.0
-_REPORT_SECONDS = 1.0
+_REPORT_SECONDS = _OUTAGE_SECONDS = 1.0
 _RECENT_FRAMES = 150
 
 
@@ -73,11 +74,12 @@ class _Tally:
 
     def status(self) -> LiveStatus:
         times, latencies, gradings = zip(*self._recent or [(0, 0, 0)], strict=True)
+        steps = [b - a for a, b in pairwise(times) if b - a < _OUTAGE_SECONDS]
         return LiveStatus(
             self.frames,
             self.dropped + self._feed.skipped,
             self._feed.reconnections,
-            (len(times) - 1) / (times[-1] - times[0] or 1),
+            len(steps) / (sum(steps) or 1),
             statistics.median(latencies),
             statistics.median(gradings),
         )
@@ -112,7 +114,7 @@ def enhance_stream(
     warm_up(grader)
     track = TrackGrader(grader, look_ahead=False)
     feed = Feed(source, stop, notify, give_up)
-    tally, reported = _Tally(feed), time.monotonic()
+    tally, reported = _Tally(feed), -math.inf
     first, latest = math.inf, -math.inf
     with (
         outlet,
@@ -121,7 +123,7 @@ def enhance_stream(
     ):
         for content, _, due, connection in arrivals:
             if not isinstance(content, VideoFrame):
-                outlet.write(content)
+                outlet.write_sound(content, connection)
                 continue
             if content.time <= latest or tally.should_drop(due):
                 tally.dropped += 1
@@ -135,9 +137,9 @@ def enhance_stream(
             if not outlet.is_open:
                 for note in outlet.open(frame, connection):
                     notify(note)
-            outlet.write(frame)
+            outlet.write_frame(frame)
             tally.count(due, grading)
-            if began - reported >= _REPORT_SECONDS:
+            if began - max(reported, tally.started) >= _REPORT_SECONDS:
                 reported = began
                 report(tally.status())
         if not tally.frames and not stop.is_set():

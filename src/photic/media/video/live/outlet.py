@@ -8,6 +8,7 @@ from typing import Any, Self
 
 import av
 from av import Packet, VideoFrame
+from av.stream import Stream
 
 from photic.errors import InputError, MediaError
 from photic.media.video import containers, encoders
@@ -16,7 +17,7 @@ from photic.media.video.decoding import USUAL_RATE
 from photic.media.video.encoding import TrackEncoder, TrackFacts
 from photic.media.video.failures import failing_as
 from photic.media.video.live.connection import Connection
-from photic.media.video.passengers import Copied, codec_name
+from photic.media.video.passengers import codec_name
 from photic.media.video.settings import VideoSettings
 
 _MUXERS = {"rtp": "rtp", "rtsp": "rtsp", "rtsps": "rtsp", "rtmp": "flv", "rtmps": "flv"}
@@ -47,7 +48,9 @@ class Outlet:
         encoders.encoder_options(encoder, settings, live=True)
         self._output: Any = None
         self._video: TrackEncoder | None = None
-        self._sound: Copied | None = None
+        self._sound: Stream | None = None
+        self._kind: object = None
+        self._sound_until = -1
 
     def open(self, first: VideoFrame, connection: Connection) -> list[str]:
         """Start the destination. Returns notes on what it will lack."""
@@ -66,7 +69,7 @@ class Outlet:
             self._output = av.open(self._target(), "w", self._muxer, container_options=options)
             self._video = TrackEncoder(self._output, facts, first, self._settings, live=True)
             if audio and containers.holds_copy(self._muxer, audio):
-                self._sound = Copied(self._output, audio)
+                self._sound, self._kind = self._output.add_stream_from_template(audio), _kind(audio)
             elif audio:
                 left_out.append(f"the sound ({codec_name(audio)})")
             self._output.start_encoding()
@@ -76,12 +79,19 @@ class Outlet:
     def is_open(self) -> bool:
         return self._video is not None
 
-    def write(self, content: VideoFrame | Packet) -> None:
-        with failing_as(_UNWRITABLE):
-            if isinstance(content, VideoFrame) and self._video:
-                self._output.mux(self._video.encode(content))
-            elif isinstance(content, Packet) and self._sound:
-                self._output.mux(self._sound.carry(content))
+    def write_frame(self, frame: VideoFrame) -> None:
+        if self._video:
+            with failing_as(_UNWRITABLE):
+                self._output.mux(self._video.encode(frame))
+
+    def write_sound(self, packet: Packet, connection: Connection) -> None:
+        """A sender that starts again may overlap its own sound, or change its kind. That goes."""
+        ticks = packet.dts or 0
+        if self._sound and ticks > self._sound_until and _kind(connection.audio) == self._kind:
+            self._sound_until = ticks + (packet.duration or 0) // 2
+            packet.stream = self._sound
+            with failing_as(_UNWRITABLE):
+                self._output.mux(packet)
 
     def __enter__(self) -> Self:
         return self
@@ -112,3 +122,7 @@ class Outlet:
         if self.path:
             self.path.parent.mkdir(parents=True, exist_ok=True)
         return url_of(self.path) if self.path else self._name
+
+
+def _kind(audio: Any) -> object:
+    return audio and (codec_name(audio), audio.sample_rate, audio.channels)
