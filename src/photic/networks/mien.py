@@ -125,7 +125,7 @@ class MIEN(SpatialNetwork):
         Whether the network also sees each channel less its mean, over its deviation.
     without
         The parts to leave out, which gives every column of Tables 2, 3 and 4.
-    guards
+    guarded
         Whether dark and flat frames are protected in use; see `dark_frames`.
     """
 
@@ -138,7 +138,7 @@ class MIEN(SpatialNetwork):
         fenet_size: Side = 256,
         standardise: bool = False,
         without: tuple[Part, ...] = (),
-        guards: bool = True,
+        guarded: bool = True,
     ) -> None:
         super().__init__()
         if {"fenet", "orsnet"} <= set(without):
@@ -146,7 +146,7 @@ class MIEN(SpatialNetwork):
         if thumbnail_size % fenet_size:
             raise InputError("network.fenet_size must divide network.thumbnail_size")
         self.thumbnail_size, self.fenet_size = thumbnail_size, fenet_size
-        self.standardise, self.guards = standardise, guards
+        self.standardise, self.guarded = standardise, guarded
         inputs = 6 if standardise else 3
         guide = 0 if "fenet" in without else fenet_widths[0]
         self.fenet = FEnet(inputs, fenet_widths, without) if guide else None
@@ -171,7 +171,7 @@ class MIEN(SpatialNetwork):
             x, _ = self.orsnet(self._inputs(pixels, thumbnail), x, contexts)
         result = pixels + self.tail(x) / 2
         return (
-            restrained(result, pixels, thumbnail) if self.guards and not self.training else result
+            restrained(result, pixels, thumbnail) if self.guarded and not self.training else result
         )
 
     def _inputs(self, pixels: Tensor, thumbnail: Tensor) -> Tensor:

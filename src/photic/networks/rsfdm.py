@@ -29,7 +29,7 @@ class RSFDMNet(GradeNetwork):
         The side that the picture is sampled to for conditioning, in training as in use.
     epsilon
         Added to variances, which limits how far a flat picture is stretched.
-    guards
+    guarded
         Whether dark and flat frames are protected in use; see `dark_frames`.
     """
 
@@ -43,10 +43,10 @@ class RSFDMNet(GradeNetwork):
         attention: Attention = "mcam",
         thumbnail_size: Annotated[int, Field(ge=16, le=1024, multiple_of=16)] = 64,
         epsilon: Annotated[float, Field(gt=0)] = 1e-3,
-        guards: bool = True,
+        guarded: bool = True,
     ) -> None:
         super().__init__()
-        self.thumbnail_size, self.guards = thumbnail_size, guards
+        self.thumbnail_size, self.guarded = thumbnail_size, guarded
         self.conditional = ConditionalNet(afgm, attention)
         self.primary = PrimaryNet(normalisation, CONDITION_WIDTH, epsilon)
 
@@ -70,7 +70,7 @@ class RSFDMNet(GradeNetwork):
     def _changed(self, pixels: Tensor, change: Tensor, thumbnail: Tensor) -> Tensor:
         result = pixels + change.reshape(pixels.shape) / 4
         return (
-            restrained(result, pixels, thumbnail) if self.guards and not self.training else result
+            restrained(result, pixels, thumbnail) if self.guarded and not self.training else result
         )
 
     def _condition(self, thumbnail: Tensor) -> Tensor:
