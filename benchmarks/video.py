@@ -40,8 +40,8 @@ def clip(height, frames, bits=8, hdr=False):
     return path
 
 
-def enhance(source):
-    return run(*PHOTIC, "enhance", source, "-o", FOLDER / "ours.mp4", "--overwrite")
+def enhance(source, *options):
+    return run(*PHOTIC, "enhance", source, "-o", FOLDER / "ours.mp4", "--overwrite", *options)
 
 
 def plain(source, codec, options):
@@ -58,8 +58,11 @@ def transcode(height, frames, bits, hdr=False):
     ours, _ = enhance(source)
     rate = f"({frames / ours:.0f} frames/s)"
     report(case, ours, "ffmpeg, same settings", plain(source, encoder.name, options), rate)
-    if bits == 8 and options != (usual := {"crf": "18", "preset": "veryfast"}):
-        report(case, ours, "ffmpeg veryfast, crf 18", plain(source, encoder.name, usual))
+    if bits == 8:
+        usual = plain(source, encoder.name, {"crf": "18", "preset": "veryfast"})
+        report(case, ours, "ffmpeg veryfast, crf 18", usual)
+        alike, _ = enhance(source, "--preset", "veryfast", "--crf", 18)
+        report("  with --preset veryfast --crf 18", alike, "ffmpeg, same settings", usual)
 
 
 def memory():
@@ -96,9 +99,9 @@ def live():
 
 CASES = {
     "1080p": lambda: transcode(1080, 540, 8),
-    "4k": lambda: transcode(2160, 150, 8),
-    "1080p-10": lambda: transcode(1080, 120, 10),
-    "4k-10": lambda: transcode(2160, 40, 10, hdr=True),
+    "4k": lambda: transcode(2160, 120, 8),
+    "1080p-10": lambda: transcode(1080, 90, 10),
+    "4k-10": lambda: transcode(2160, 30, 10, hdr=True),
     "memory": memory,
     "live": live,
 }

@@ -131,6 +131,13 @@ def with_camera_boxes(path):
     data = boxes.edit(
         path.read_bytes(), (b"moov", b"udta"), lambda own: own + boxes.join([(b"CAME", b"marks")])
     )
+    description = (b"moov", b"trak", *boxes.SAMPLE_TABLE, b"stsd")
+    stereo = boxes.join([(b"st3d", b"\0\0\0\0\1")])
+    data = boxes.edit(
+        data,
+        description,
+        lambda own: own[:8] + boxes.edit(own[8:], (b"avc1",), lambda e: e + stereo),
+    )
     path.write_bytes(data + boxes.join([(b"uuid", b"sixteen byte key<xmp/>")]))
     return path
 
@@ -140,6 +147,7 @@ def test_the_cameras_own_boxes_are_kept_and_the_index_comes_first(tmp_path):
     data = result.read_bytes()
     assert boxes.find(data, b"moov", b"udta", b"CAME") == b"marks"
     assert boxes.find(data, b"uuid").endswith(b"<xmp/>")
+    assert video_of(result)["side_data_list"][0]["type"] == "top and bottom"
     assert data.index(b"moov") < data.index(b"mdat")
     assert notes == []
 
