@@ -31,7 +31,8 @@ def test_white_has_the_signal_level_of_the_standard(name, signal):
 def test_a_picture_gets_the_same_colours_in_any_space(space):
     plain = underwater() / np.float32(255)
     result = photic.Enhancer()(converted(space.from_srgb, plain), space=space)
-    assert psnr(converted(space.to_srgb, result), photic.enhance(plain), peak=1) > 35
+    floor = 32 if space == SPACES["pq"] else 38  # sRGB fills only a corner of PQ's lattice
+    assert psnr(converted(space.to_srgb, result), photic.enhance(plain), peak=1) > floor
 
 
 @pytest.mark.parametrize("space", SPACES.values(), ids=SPACES)

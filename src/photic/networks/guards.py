@@ -1,18 +1,27 @@
-"""What the default network may never do, enforced on its table rather than left to training."""
+"""What the default network may never do, enforced on its grade rather than left to training.
+
+A grade is held as curves, 3x3xN: what is added to each output channel, as a function of each
+input channel. Every guard sets in gradually, so that video does not jump between two looks.
+"""
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from photic.networks.base import lattice
 from photic.networks.statistics import Statistics, lit_shares
 
 LEVEL = 1 / 255
-_MOST_GAIN = 3
+MOST_GAIN = 3
+# Close to CIELAB's a*: about 0 for grey, sand and brown, and above it for pink, red and magenta.
+_REDNESS = (0.7, -1.0, 0.3)
+# The change of colour that adds one unit of redness and no brightness.
+_TO_REDDEN = (0.76, -0.4, 0.23)
+_DAYLIGHT_REDNESS = 5 * LEVEL
+_MAGENTA_ALLOWANCE = 5 * LEVEL
+_STEEPNESS_PER_LEVEL = 0.6
 
 
 def _rising(value: Tensor, start: float, end: float) -> Tensor:
-    """0 up to `start`, 1 from `end`. Gradual, so that video does not jump between two looks."""
     return ((value - start) / (end - start)).clamp(0, 1)
 
 
@@ -23,18 +32,59 @@ def detail(thumbnail: Tensor) -> Tensor:
     return ((down + across) / 12).sqrt()
 
 
-def guarded(curves: Tensor, thumbnail: Tensor, statistics: Statistics, on: bool) -> Tensor:
-    size = curves.shape[-1]
-    nodes = lattice(size, curves.device).reshape(3, -1)
-    colours = thumbnail.flatten(2)
-    if on:
-        trust = _rising(detail(thumbnail), 0.5 * LEVEL, 1.5 * LEVEL)
-        trust = trust * _rising(statistics.quantiles[0, 3, -2], 12 * LEVEL, 40 * LEVEL)
-        chroma = ((colours.amax(1) - colours.amin(1)) * lit_shares(colours)[:, 0]).sum()
-        grey = curves.mean(0, keepdim=True)
-        curves = trust * torch.lerp(grey, curves, _rising(chroma, 0.5 * LEVEL, 3 * LEVEL))
-    plane = (curves[:, 1, :, None] + curves[:, 2, None, :]).reshape(3, 1, -1)
-    table = (nodes + (curves[:, 0, :, None] + plane).reshape(3, -1)).clamp(0, 1)
-    if on:
-        table = torch.minimum(table, _MOST_GAIN * nodes.amax(0))
-    return table.T.reshape(size, size, size, 3)
+def trust(thumbnail: Tensor, statistics: Statistics, slopes: Tensor) -> Tensor:
+    """How much of a grade to use, given its 3x3xN `slopes` at the picture's usual colours."""
+    shapes = detail(thumbnail)
+    not_flat = _rising(shapes, 0.5 * LEVEL, 1.5 * LEVEL)
+    not_black = _rising(statistics.quantiles[0, 3, -2], 12 * LEVEL, 40 * LEVEL)
+    # Water takes red away, so a picture that red rules was taken in air or is well lit.
+    mean = statistics.mean[0, :3, 0]
+    not_warm = 1 - _rising(mean[0] - mean[1:].amax(0), 12 * LEVEL, 32 * LEVEL)
+    # The smoother the picture, the sooner a steep curve shows as bands and noise.
+    steepness = slopes.square().sum(1).sqrt().mean(1).amax(0)
+    allowed = 1.5 + _STEEPNESS_PER_LEVEL * shapes / LEVEL
+    gentle = (allowed - 1) / (torch.maximum(steepness, allowed) - 1)
+    return not_flat * not_black * not_warm * gentle
+
+
+def grey_kept_grey(curves: Tensor, colours: Tensor) -> Tensor:
+    """Give all channels one curve if the 1x3xN `colours` have no colour."""
+    chroma = ((colours.amax(1) - colours.amin(1)) * lit_shares(colours)[:, 0]).sum()
+    return torch.lerp(curves.mean(0), curves, _rising(chroma, 0.5 * LEVEL, 3 * LEVEL))
+
+
+def without_red_cast(
+    curves: Tensor, colours: Tensor, graded: Tensor, statistics: Statistics
+) -> Tensor:
+    """Keep each tone, on average, from ending redder than both neutral and its own input.
+
+    Red things stay red, as they are few among the pixels of their tone. Lamp-lit frames have
+    lost little red and get no allowance; daylight gets a little, for warm sand and coral.
+    """
+    size, green = curves.shape[-1], colours[0, 1]
+    tones = torch.arange(size, device=curves.device)[:, None] / (size - 1)
+    spread = 0.3 * statistics.deviation[0, 1] + 3 * LEVEL
+    shares = (lit_shares(colours)[0].log() - ((green - tones) / spread).square()).softmax(1)
+
+    redness = curves.new_tensor([_REDNESS])
+    before, after = ((shares * (redness @ both[0])).sum(1) for both in (colours, graded))
+    daylight = _rising(statistics.mean[0, 1], 0.35, 0.55)
+    excess = (after - before.clamp_min(0) - daylight * _DAYLIGHT_REDNESS).clamp_min(0)
+    along_green = curves.new_tensor(_TO_REDDEN)[:, None] * curves.new_tensor([0, 1, 0])
+    return curves - along_green[..., None] * excess
+
+
+def without_new_magenta(graded: Tensor, colours: Tensor) -> Tensor:
+    """Let 3xN `graded` colours be only as magenta as their inputs could become by brightening."""
+
+    def magenta(rgb: Tensor) -> Tensor:
+        return torch.minimum(rgb[:1], rgb[2:]) - rgb[1:2]
+
+    allowed = MOST_GAIN * magenta(colours).clamp_min(0) + _MAGENTA_ALLOWANCE
+    excess = (magenta(graded) - allowed).clamp_min(0)
+    return graded + graded.new_tensor([[-0.6], [0.4], [-0.6]]) * excess
+
+
+def black_kept_black(graded: Tensor, colours: Tensor) -> Tensor:
+    """Let no channel of 3xN `graded` colours exceed MOST_GAIN times its input's brightest."""
+    return torch.minimum(graded, MOST_GAIN * colours.amax(0))

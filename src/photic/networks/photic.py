@@ -1,7 +1,7 @@
 """The default network: colour statistics in, a mix of tone curves out.
 
-Each input channel is seen through four curves (as it is, stretched, standardised and
-equalised). The network predicts how much of each goes into each output channel. The result is
+Each input channel is seen through four curves (as it is, stretched, standardised, and its
+mid-tones). The network predicts how much of each goes into each output channel. The result is
 linear in that prediction, so an ensemble is one set of averaged weights and costs no more.
 """
 
@@ -10,14 +10,14 @@ from pydantic import PositiveInt
 from torch import Tensor, nn
 from torch.nn import functional
 
-from photic.networks.base import GradeNetwork
-from photic.networks.guards import guarded
+from photic.networks import guards
+from photic.networks.base import GradeNetwork, lattice
 from photic.networks.statistics import FEATURES, Statistics, measure
 
 _VIEWS = 4
 _TERMS = 3 * _VIEWS + 1  # the views of each channel, and a constant
+_CONSTANT = 0.5
 _NARROWEST_RANGE = 0.15
-_EQUALISER_BINS = 32
 
 
 def views(colours: Tensor, statistics: Statistics) -> Tensor:
@@ -28,14 +28,8 @@ def views(colours: Tensor, statistics: Statistics) -> Tensor:
     scale = 0.4 / (statistics.deviation[:, :3] + 0.02)
     standardised = torch.tanh((colours - statistics.mean[:, :3]) * scale)
 
-    # The root flattens the peak of open water, which plain equalisation would tear into bands.
-    slopes = statistics.histogram[:, :3].unflatten(2, (_EQUALISER_BINS, -1)).sum(3).sqrt()
-    slopes = slopes / slopes.sum(2, keepdim=True)
-    place = colours * (_EQUALISER_BINS - 0.001)
-    bins = place.long()
-    equalised = slopes.cumsum(2).gather(2, bins) - slopes.gather(2, bins) * (1 + bins - place)
-
-    return torch.cat([colours - 0.5, stretched - 0.5, standardised * 0.6, equalised - 0.5], 1)
+    mid_tones = 2 * colours * (1 - colours)
+    return torch.cat([colours - 0.5, stretched - 0.5, standardised * 0.6, mid_tones - 0.35], 1)
 
 
 class _Layers(nn.Module):
@@ -57,11 +51,11 @@ class PhoticNet(GradeNetwork):
         self,
         members: PositiveInt = 8,
         width: PositiveInt = 64,
-        dropout: float = 0.1,
-        guards: bool = True,
+        dropout: float = 0.35,
+        guarded: bool = True,
     ) -> None:
         super().__init__()
-        self.guards = guards
+        self.guarded = guarded
         self.dropout = nn.Dropout(dropout)
         self.first = _Layers(members, FEATURES, width)
         self.second = _Layers(members, width, width)
@@ -83,17 +77,44 @@ class PhoticNet(GradeNetwork):
 
     def forward(self, thumbnail: Tensor, pixels: Tensor) -> Tensor:
         statistics = measure(thumbnail)
-        mix, colours = self.mix(statistics), pixels.flatten(2)
-        terms = functional.pad(views(colours, statistics), (0, 0, 0, 1), value=0.5)
-        mapped = colours + torch.einsum("...bct,btn->...bcn", mix, terms)
-        # The slack keeps a gradient for what has only just been clipped.
-        return mapped.clamp(-0.02, 1.02).unflatten(-1, pixels.shape[2:])
+        mapped = _mapped(pixels.flatten(2), self.mix(statistics), statistics)
+        return mapped.unflatten(-1, pixels.shape[2:])
 
     def table(self, thumbnail: Tensor) -> Tensor:
-        """As `forward`, but from one ramp: each term depends on one input channel alone."""
+        """`forward` with the guards, from one ramp: each term depends on one channel alone."""
         size, statistics = self.table_size, measure(thumbnail)
-        mix = self.mix(statistics)[0]
-        ramp = (torch.arange(size, device=thumbnail.device) / (size - 1)).expand(1, 3, size)
-        terms = views(ramp, statistics).reshape(_VIEWS, 3, size)
-        curves = (mix[:, :-1].reshape(3, _VIEWS, 3, 1) * terms).sum(1) + mix[:, -1:, None] / 6
-        return guarded(curves, thumbnail, statistics, self.guards)
+        mix = self.mix(statistics)
+        nodes = lattice(size, thumbnail.device).reshape(3, -1)
+        curves = _curves(nodes[2, :size].expand(1, 3, size), mix, statistics)
+        if self.guarded:
+            colours = thumbnail[..., 1::3, 1::3].flatten(2)
+            graded = _mapped(colours, mix, statistics)
+            curves = guards.without_red_cast(curves, colours, graded, statistics)
+            curves = guards.grey_kept_grey(curves, colours)
+            curves = curves * guards.trust(thumbnail, statistics, _slopes(mix, statistics))
+        red, green, blue = curves.unbind(1)
+        change = red[..., None] + (green[..., None] + blue[:, None]).reshape(3, 1, -1)
+        table = (nodes + change.reshape(3, -1)).clamp(0, 1)
+        if self.guarded:
+            table = guards.black_kept_black(guards.without_new_magenta(table, nodes), nodes)
+        return table.T.reshape(size, size, size, 3)
+
+
+def _mapped(colours: Tensor, mix: Tensor, statistics: Statistics) -> Tensor:
+    terms = functional.pad(views(colours, statistics), (0, 0, 0, 1), value=_CONSTANT)
+    # The slack keeps a gradient for what has only just been clipped.
+    return (colours + torch.einsum("...bct,btn->...bcn", mix, terms)).clamp(-0.02, 1.02)
+
+
+def _curves(levels: Tensor, mix: Tensor, statistics: Statistics) -> Tensor:
+    """What each input channel adds to each output channel at 1x3xN levels: 3 out x 3 in x N."""
+    terms = views(levels, statistics).reshape(_VIEWS, 3, -1)
+    weights, constant = mix[0, :, :-1].reshape(3, _VIEWS, 3, 1), mix[0, :, -1:, None]
+    return (weights * terms).sum(1) + constant * (_CONSTANT / 3)
+
+
+def _slopes(mix: Tensor, statistics: Statistics) -> Tensor:
+    """How fast each output follows each input, at the middle quantiles: 3 out x 3 in x 5."""
+    middle, step = statistics.quantiles[:, :3, 3:8], 2 * guards.LEVEL
+    rise = _curves(middle + step, mix, statistics) - _curves(middle - step, mix, statistics)
+    return rise / (2 * step) + torch.eye(3, device=mix.device)[..., None]

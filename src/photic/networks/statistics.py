@@ -14,7 +14,6 @@ _BLACK = 2.5 / 255
 class Statistics(NamedTuple):
     """Of four channels: red, green, blue and their mean."""
 
-    histogram: Tensor  # B x 4 x BINS, summing to 1
     quantiles: Tensor  # B x 4 x len(LEVELS)
     mean: Tensor  # B x 4 x 1
     deviation: Tensor  # B x 4 x 1
@@ -57,7 +56,7 @@ def measure(thumbnail: Tensor) -> Statistics:
     centred = channels - mean
     weighted = centred * shares
     deviation = ((weighted * centred).sum(2, keepdim=True) + 1e-5).sqrt()
-    first, second = slice(0, 3), [1, 2, 0]
-    covariance = (weighted @ centred.transpose(1, 2))[:, [0, 1, 2], second]
+    first, second = [0, 1, 2], [1, 2, 0]
+    covariance = (weighted @ centred.transpose(1, 2))[:, first, second]
     correlation = covariance / (deviation[:, first, 0] * deviation[:, second, 0])
-    return Statistics(histogram, quantiles, mean, deviation, correlation)
+    return Statistics(quantiles, mean, deviation, correlation)

@@ -1,0 +1,113 @@
+"""What the shipped default model promises: good pictures, and no harm."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+from skimage import color, data
+from support import DATA, needs_shared, psnr, underwater
+
+import photic
+from photic.media.pairs import match_by_stem
+from photic.media.photos import read_rgb
+
+colours = st.tuples(*[st.integers(0, 255)] * 3)
+seeds = st.integers(0, 999)
+
+
+def pairs(name):
+    matching = match_by_stem(DATA / name / "raw", DATA / name / "reference")
+    return [(read_rgb(raw), read_rgb(reference)) for raw, reference in matching.pairs]
+
+
+def change(image):
+    """PSNR between output and input. Capped, so that untouched photos cannot carry a mean."""
+    return min(psnr(photic.enhance(image), image), 45)
+
+
+def noisy(image, deviation, seed=0):
+    noise = np.random.default_rng(seed).normal(0, deviation, np.shape(image))
+    return np.clip(np.rint(image + noise), 0, 255).astype(np.uint8)
+
+
+def water(top, bottom):
+    return np.rint(np.linspace(top, bottom, 360)[:, None].repeat(480, axis=1)).astype(np.uint8)
+
+
+def largest_step(image):
+    return np.abs(np.diff(image.astype(int), axis=0)).max()
+
+
+@needs_shared
+def test_scores_on_uieb():
+    results = [(photic.enhance(raw), reference) for raw, reference in pairs("uieb/val")]
+    assert np.mean([psnr(*pair) for pair in results]) >= 24.0
+    assert np.mean([photic.metrics.ssim(*pair) for pair in results]) >= 0.895
+
+
+@needs_shared
+def test_good_underwater_photos_are_kept():
+    assert np.mean([change(reference) for _, reference in pairs("uieb/val")]) >= 30
+
+
+def test_photos_taken_in_air_are_kept():
+    photos = [data.astronaut(), data.coffee(), data.chelsea(), data.rocket()]
+    assert np.mean([change(photo) for photo in photos]) >= 28
+
+
+@given(seed=seeds, gain=st.floats(0.05, 1.5), rows=st.integers(1, 95))
+def test_black_stays_black(seed, gain, rows):
+    image = np.clip(underwater(seed=seed) * gain, 0, 255).astype(np.uint8)
+    image[:rows], image[0] = 0, 2
+    result = photic.enhance(image)
+    assert result[1:rows].max(initial=0) == 0
+    assert result[0].max() <= 6
+
+
+@given(colour=colours, deviation=st.floats(0, 3))
+def test_a_flat_frame_keeps_its_colour_and_its_noise(colour, deviation):
+    image = noisy(np.full((120, 160, 3), colour), deviation)
+    assert np.abs(photic.enhance(image).astype(int) - image).max() <= 2
+
+
+@given(level=st.integers(0, 8), deviation=st.floats(0.5, 4))
+def test_noise_in_a_nearly_black_frame_is_not_amplified(level, deviation):
+    image = noisy(np.full((120, 160, 3), level), deviation)
+    assert photic.enhance(image).std() <= 1.1 * image.std()
+
+
+@given(top=colours, bottom=colours)
+def test_bare_water_shows_no_bands(top, bottom):
+    assert largest_step(photic.enhance(water(top, bottom))) <= 2
+
+
+@pytest.mark.parametrize("shade", [0.5, 0.8, 1.3])
+@pytest.mark.parametrize("ends", [((30, 130, 170), (10, 80, 130)), ((60, 140, 90), (40, 110, 70))])
+def test_water_around_a_subject_shows_no_bands(ends, shade):
+    image = water(*ends)
+    image[150:210, 200:320] = image[150:210, 200:320] * shade
+    assert largest_step(photic.enhance(image)[:, :100]) <= 5
+
+
+@given(seed=seeds)
+def test_a_grey_picture_saved_as_rgb_stays_grey(seed):
+    result = photic.enhance(underwater(seed=seed)[..., [1, 1, 1]])
+    assert np.ptp(result, axis=2).max() <= 1
+
+
+def test_black_bars_and_turning_hardly_change_the_grade():
+    image = underwater(240, 320)
+    barred = np.pad(image, ((60, 60), (0, 0), (0, 0)))
+    assert psnr(photic.enhance(barred)[60:-60], photic.enhance(image)) > 38
+    assert psnr(photic.enhance(np.rot90(image)), np.rot90(photic.enhance(image))) > 45
+
+
+@needs_shared
+def test_lamp_lit_frames_take_no_red_or_magenta_cast():
+    for path in [*(DATA / "oceandark").iterdir(), *(DATA / "media/photos").glob("gopro*")]:
+        picture = Image.open(path)
+        picture.thumbnail((200, 200))
+        image = np.array(picture.convert("RGB"))
+        before, after = (color.rgb2lab(x)[..., 1].mean() for x in (image, photic.enhance(image)))
+        assert after <= max(before, 0) + 2, path.name
