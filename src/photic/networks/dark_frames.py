@@ -1,23 +1,31 @@
 """What keeps the papers' networks from inventing a picture in a dark or empty frame.
 
-The training sets hold no such frames, so this is a rule applied in use, and is not learnt.
+The training sets hold few such frames, so these are rules applied in use, and are not learnt.
+They go pixel by pixel, so they serve a table and a tile alike.
 """
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
+from photic.networks.guards import _REDNESS, _TO_REDDEN, LEVEL, _rising, detail
+
 _MOST_GAIN = 4
-_LIT = (12 / 255, 48 / 255)  # the brightest patch: no change below the first, all from the second
-_CONTRAST = (0.5 / 255, 3 / 255)  # the same for the deviation between patches
 
 
 def restrained(result: Tensor, pixels: Tensor, thumbnail: Tensor) -> Tensor:
-    """`result` for Bx3x... `pixels`, faded out on unlit or flat frames, and with black kept."""
+    """Bx3x... results with black kept, no red cast if dim, and no change if unlit or empty."""
     patches = functional.avg_pool2d(thumbnail, 4).flatten(2)
-    contrast = (patches - patches.mean(2, keepdim=True)).square().mean((1, 2)).sqrt()
-    trust = torch.ones_like(contrast)
-    for value, (start, end) in ((patches.amax((1, 2)), _LIT), (contrast, _CONTRAST)):
-        trust = trust * ((value - start) / (end - start)).clamp(0, 1)
-    capped = torch.minimum(result, _MOST_GAIN * pixels.amax(1, keepdim=True))
-    return pixels + trust.reshape(-1, *[1] * (pixels.ndim - 1)) * (capped - pixels)
+    shapes = torch.stack([detail(one) for one in thumbnail.split(1)]).view(-1, 1, 1)
+    trust = _rising(shapes, 0.5 * LEVEL, 1.5 * LEVEL)
+    trust = trust * _rising(patches.amax((1, 2), True), 12 * LEVEL, 48 * LEVEL)
+    dimness = 1 - _rising(patches.amax(1, True).mean(2, True), 0.35, 0.5)
+
+    before = pixels.flatten(2)
+    after = result.flatten(2).clamp(0, 1).minimum(_MOST_GAIN * before.amax(1, True))
+    # Lamp-lit scenes have lost little red, so what was not red there should not become so.
+    redness = before.new_tensor([_REDNESS])
+    gain = after.sum(1, True) / (before.sum(1, True) + LEVEL)
+    excess = (redness @ after - gain * (redness @ before).relu()).relu()
+    after = after - before.new_tensor([_TO_REDDEN]).T * (dimness * excess)
+    return (before + trust * (after - before)).reshape(pixels.shape)

@@ -19,7 +19,6 @@ from photic.networks.dark_frames import restrained
 from photic.networks.mien_modules import AFSM, SFRM, Context, Part, convolution
 
 Width = Annotated[int, Field(ge=1, le=1024)]
-Side = Annotated[int, Field(ge=8, le=1024)]
 _LEAST_DEVIATION = 0.02  # limits how far standardising stretches a flat picture
 
 
@@ -134,8 +133,8 @@ class MIEN(SpatialNetwork):
         fenet_widths: Annotated[tuple[Width, ...], Field(min_length=1)] = (16, 24, 32),
         orsnet_width: Width = 8,
         groups: Annotated[int, Field(ge=1, le=16)] = 2,
-        thumbnail_size: Side = 256,
-        fenet_size: Side = 256,
+        thumbnail_size: Annotated[int, Field(ge=16, le=1024)] = 256,
+        fenet_size: Annotated[int, Field(ge=4)] = 256,
         standardise: bool = False,
         without: tuple[Part, ...] = (),
         guarded: bool = True,
