@@ -7,8 +7,10 @@ Samples of up to 10 bits blend all three channels at once, packed in one 64-bit 
 samples and floats blend in float32.
 """
 
+from typing import Any
+
 import numpy as np
-from numba import float32, int32, uint32, uint64
+from numpy import float32, int32, uint32, uint64
 
 from photic.compiling import compiled, inlined
 
@@ -39,7 +41,7 @@ def pack(nodes: np.ndarray, peak: float, bits: int) -> np.ndarray:
     scale, top = float32(peak * one), float32(((1 << bits) - 1) * one)
     words = np.empty(len(nodes), np.uint64)
     for node in range(len(nodes)):
-        word = 0
+        word: Any = 0
         for channel in range(3):
             colour = min(max(nodes[node, channel] * scale, float32(0)), top)
             # Half a level is added here, so that unpacking rounds by dropping bits.
@@ -54,13 +56,24 @@ def new_scratch() -> np.ndarray:
 
 
 @inlined
-def position(sample: float, peak: float, size: int, weight_bits: int) -> int:
+def position(sample: Any, peak: float, size: int, weight_bits: int) -> Any:
     """Where a sample in 0..`peak` lies on an axis of `size` nodes, rounded to `weight_bits`."""
-    last = float32((size - 1) << FRACTION_BITS)
+    end, half = (size - 1) << FRACTION_BITS, (1 << (FRACTION_BITS - weight_bits)) >> 1
+    if isinstance(sample, np.uint8):  # needs no clipping, and is exact enough in integers
+        return uint32(sample * uint32(end // 255) + half)
+    last = float32(end)
     place = float32(sample) * (last / float32(peak))
     place = place if place > 0 else float32(0)  # also catches NaN
     place = place if place < last else last
-    return uint32(int32(place + float32((1 << (FRACTION_BITS - weight_bits)) / 2)))
+    return uint32(int32(place + float32(half)))
+
+
+@inlined
+def _node_and_key(place: Any, stride: Any) -> tuple[Any, Any]:
+    # NumPy's functions stay in 32 bits. Operators would widen to 64, and halve the vectors.
+    shift = uint32(FRACTION_BITS)
+    node = np.multiply(np.right_shift(place, shift), stride)
+    return node, np.bitwise_or(np.left_shift(place, shift), stride)
 
 
 @inlined
@@ -70,11 +83,12 @@ def locate(scratch: np.ndarray, i: int, x: int, y: int, z: int, size: int, bits:
     Its corners are reached by stepping along the axes in order of falling fraction. Each
     axis's stride rides below its fraction, so that ordering them needs no branch.
     """
-    x_stride, y_stride = uint32(size * size), uint32(size)
-    origin = uint32((x >> 16) * x_stride + (y >> 16) * y_stride + (z >> 16))
-    a, b, c = uint32(x << 16 | x_stride), uint32(y << 16 | y_stride), uint32(z << 16 | 1)
+    x_node, a = _node_and_key(x, uint32(size * size))
+    y_node, b = _node_and_key(y, uint32(size))
+    z_node, c = _node_and_key(z, uint32(1))
+    origin = np.add(np.add(x_node, y_node), z_node)
     largest, smallest = max(a, b, c), min(a, b, c)
-    middle = uint32(a ^ b ^ c ^ largest ^ smallest)
+    middle = max(min(a, b), min(max(a, b), c))
     second = uint32(origin + (largest & 0xFFFF))
     scratch[_ORIGIN + i] = origin
     scratch[_SECOND + i] = second
@@ -85,7 +99,7 @@ def locate(scratch: np.ndarray, i: int, x: int, y: int, z: int, size: int, bits:
 
 
 @inlined
-def _corners(scratch: np.ndarray, i: int, size: int) -> tuple[int, int, int, int]:
+def _corners(scratch: np.ndarray, i: int, size: int) -> tuple[Any, ...]:
     origin = uint64(scratch[_ORIGIN + i])
     far = origin + uint64(size * size + size + 1)
     return origin, uint64(scratch[_SECOND + i]), uint64(scratch[_THIRD + i]), far
@@ -104,7 +118,7 @@ def blend_packed(scratch: np.ndarray, i: int, words: np.ndarray, size: int) -> i
 
 
 @inlined
-def unpack(word: int, channel: int, bits: int) -> int:
+def unpack(word: Any, channel: int, bits: int) -> Any:
     return (word >> uint64((channel + 1) * LANE_BITS - bits)) & uint64((1 << bits) - 1)
 
 
