@@ -2,7 +2,9 @@
 
 import json
 import subprocess
+from functools import cache
 
+import av
 import numpy as np
 from support import needs_program, underwater
 
@@ -69,26 +71,40 @@ def film(path, frames, encoding=H264 + " -crf 8"):
     return path
 
 
-def probe(path, *arguments):
-    command = "ffprobe -v error -of json -show_format -show_streams -show_chapters"
-    return json.loads(subprocess.check_output(list(words(command, *arguments, path))))
+def probe(path):
+    return _probe(path, path.stat().st_mtime_ns)
+
+
+@cache
+def _probe(path, _revision):
+    command = "ffprobe -v error -of json -show_format -show_streams -show_chapters -show_frames"
+    return json.loads(subprocess.check_output(list(words(command, path))))
+
+
+def streams_of(path, kind):
+    return [stream for stream in probe(path)["streams"] if stream["codec_type"] == kind]
 
 
 def video_of(path):
-    return probe(path, "-select_streams v:0")["streams"][0]
+    return streams_of(path, "video")[0]
+
+
+def frames_of(path, track=0):
+    index = streams_of(path, "video")[track]["index"]
+    return [frame for frame in probe(path)["frames"] if frame.get("stream_index") == index]
 
 
 def times_of(path, track=0):
-    entries = f"-select_streams v:{track} -show_entries frame=best_effort_timestamp_time"
-    return [float(f["best_effort_timestamp_time"]) for f in probe(path, entries)["frames"]]
+    return [float(frame["best_effort_timestamp_time"]) for frame in frames_of(path, track)]
 
 
 def pixels_of(path, format="rgb24"):
-    video = video_of(path)
+    with av.open(path) as container:
+        height, width = container.streams.video[0].height, container.streams.video[0].width
     careful = "-sws_flags accurate_rnd+full_chroma_int -fps_mode passthrough"
     data = ffmpeg("-noautorotate -i", path, careful, f"-map 0:v:0 -f rawvideo -pix_fmt {format} -")
     samples = np.frombuffer(data, np.uint16 if "48" in format else np.uint8)
-    return samples.reshape(-1, video["height"], video["width"], 4 if "a" in format else 3)
+    return samples.reshape(-1, height, width, 4 if "a" in format else 3)
 
 
 def packets_hash(path, tracks):

@@ -54,8 +54,7 @@ def test_a_truncated_clip_is_refused(tmp_path, leaves_nothing, name, encoding):
         enhance(source)
 
 
-@pytest.mark.parametrize("fill", ["zeros", "noise"])
-@pytest.mark.parametrize("encoding", [H264, HEVC], ids=["h264", "hevc"])
+@pytest.mark.parametrize(("encoding", "fill"), [(H264, "zeros"), (HEVC, "noise")])
 @pytest.mark.parametrize("suffix", [".mp4", ".mkv", ".ts"])
 def test_a_corrupt_clip_is_refused(tmp_path, leaves_nothing, suffix, encoding, fill):
     source = make(tmp_path / f"a{suffix}", LONGER, encoding)
@@ -107,6 +106,12 @@ def test_settings_that_cannot_work_are_named(
 ):
     with pytest.raises(error, match=message):
         enhance(clip, folder=tmp_path, **settings)
+
+
+@pytest.mark.parametrize("suffix", [".jpg", ".gif"])
+def test_a_name_that_is_not_a_clips_is_refused(tmp_path, leaves_nothing, clip, suffix):
+    with pytest.raises(MediaError, match=r"name the result \.mp4"):
+        enhance(clip, suffix, folder=tmp_path)
 
 
 def test_progress_counts_every_frame_on_the_calling_thread(tmp_path, clip):

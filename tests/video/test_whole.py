@@ -13,11 +13,13 @@ from video.clips import (
     WARM,
     enhance,
     ffmpeg,
+    frames_of,
     make,
     needs_ffmpeg,
     packets_hash,
     pixels_of,
     probe,
+    streams_of,
     times_of,
     video_of,
 )
@@ -78,7 +80,7 @@ def test_frames_times_sound_and_colour_tags_are_kept(tmp_path, name, encoding):
     assert packets_hash(result, "a") == packets_hash(source, "a")
 
     def against_sound(path):
-        sound = probe(path, "-select_streams a")["streams"][0]
+        sound = streams_of(path, "audio")[0]
         return np.array(times_of(path)) - float(sound["start_time"])
 
     np.testing.assert_allclose(against_sound(result), against_sound(source), atol=0.002)
@@ -192,7 +194,7 @@ def test_hevc_is_tagged_for_apples_players_and_keeps_its_mastering_display(tmp_p
     result, _ = enhance(source)
 
     def mastering(path):
-        sides = probe(path, "-show_frames")["frames"][0]["side_data_list"]
+        sides = frames_of(path)[0]["side_data_list"]
         return [side for side in sides if "metadata" in side["side_data_type"]]
 
     assert video_of(result)["codec_tag_string"] == "hvc1"
@@ -203,7 +205,7 @@ def test_hevc_is_tagged_for_apples_players_and_keeps_its_mastering_display(tmp_p
 @pytest.mark.parametrize(("order", "top_first"), [("tff", 1), ("bff", 0)])
 def test_interlaced_video_stays_interlaced(tmp_path, order, top_first):
     source = make(tmp_path / "a.ts", PICTURE, H264, f"-vf setfield={order} -flags +ildct+ilme")
-    found = probe(enhance(source)[0], "-show_frames")["frames"]
+    found = frames_of(enhance(source)[0])
     assert [(f["interlaced_frame"], f["top_field_first"]) for f in found] == [(1, top_first)] * 10
 
 

@@ -12,7 +12,7 @@ from photic.grade.grade import Grade
 from photic.grade.spaces import ColourSpace
 from photic.media.video import frames
 from photic.media.video.clip import Clip
-from photic.media.video.containers import guess_muxer, muxer_like
+from photic.media.video.containers import muxer_for
 from photic.media.video.failures import failing_as
 from photic.media.video.grading import TrackGrader
 from photic.media.video.settings import VideoSettings
@@ -52,7 +52,7 @@ def enhance_video(
         main, total, done = clip.tracks[0].index, clip.frame_count, 0
         report(done, total)
         graders = {track.index: TrackGrader(grader, look_ahead=True) for track in clip.tracks}
-        muxer = guess_muxer(suffix) or muxer_like(clip.container)
+        muxer = muxer_for(suffix, clip.container)
         with ClipWriter(clip, destination, muxer, suffix) as writer:
             writer.start(settings)
             with (

@@ -6,6 +6,8 @@ import av
 from av.container import Container
 from av.stream import Stream
 
+from photic.errors import MediaError
+
 QUICKTIME = frozenset({"mov", "mp4", "3gp", "3g2"})
 MATROSKA = frozenset({"matroska", "webm"})
 # Containers whose clock starts anywhere, rather than at zero.
@@ -30,6 +32,7 @@ _PLAYABLE = {
     "flv": "h264 hevc aac mp3",
     "ogv": "vp8 vorbis opus flac",
     "yuv4mpegpipe": "wrapped_avframe",
+    "ivf": "vp8 vp9 av1",
     "h264": "h264",
     "hevc": "hevc",
     "rtp": "h264 hevc vp8 vp9 av1 mjpeg",
@@ -53,6 +56,14 @@ def guess_muxer(suffix: str) -> str | None:
 def muxer_like(source: Container) -> str:
     name = source.format.name.split(",")[0]
     return _DEMUXERS.get(name, name)
+
+
+def muxer_for(suffix: str, source: Container) -> str:
+    """The container for a clip's result. A suffix that means nothing leaves it the source's."""
+    muxer = guess_muxer(suffix) or muxer_like(source)
+    if muxer not in {*QUICKTIME, *MATROSKA, *_PLAYABLE, "avi", "nut"}:
+        raise MediaError(f"video cannot be written as {muxer}: name the result .mp4, .mov or .mkv")
+    return muxer
 
 
 def muxer_options(suffix: str) -> dict[str, str]:

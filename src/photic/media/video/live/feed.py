@@ -54,10 +54,11 @@ class _Clock:
             self.offset, self._origin = seconds - (stated or 0), now - seconds
         elif waited > _WAITED_SECONDS:
             # Time spent waiting for the sender is not our delay.
-            self._origin = min(now - seconds, self._origin + waited)
-        self.seconds, self._heard = seconds, now
+            self._origin = min(now - max(seconds, previous), self._origin + waited)
+        # RTP states only times of showing, which step back where frames are reordered.
+        self.seconds, self._heard = max(seconds, previous or 0), now
         self._retime(packet, seconds)
-        return self._origin + seconds
+        return self._origin + self.seconds
 
     def stamp_sound(self, packet: Packet) -> bool:
         """Whether the packet belongs with the pictures so far."""
@@ -133,7 +134,7 @@ class Feed:
             latest = arrival
             yield from _decode(packet, arrival)
         if latest:
-            yield from _decode(None, latest)
+            yield from _decode(None, latest._replace(due=time.monotonic()))
 
     def _arrivals(self, connection: Connection) -> Iterator[Arrival]:
         clock, interval = self._clock, float(1 / (connection.rate or USUAL_RATE))

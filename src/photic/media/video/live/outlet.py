@@ -39,6 +39,8 @@ class Outlet:
         self._name, self._settings = name, settings
         self._is_pipe = name in ("-", "pipe:", "pipe:1")
         self.path = None if self._is_pipe or "://" in name else Path(name)
+        if self._is_pipe and sys.stdout.isatty():
+            raise InputError("video cannot go to a terminal: pipe it to a player, such as ffplay -")
         self._muxer = format or self._usual_muxer()
         try:
             av.ContainerFormat(self._muxer, "w")
