@@ -37,7 +37,7 @@ class Batch:
                 job = self._job(task)
                 outcome = self._without_work(task, job)
             except OSError as error:
-                outcome = _failed(task, cause_of(error, task))
+                outcome = _failed(task, cause_of(error, task.destination))
             if outcome is None:
                 jobs[task] = job
             else:
@@ -90,7 +90,7 @@ class Batch:
             self._ledger.record(task.destination, attempt.partial, job)
             attempt.partial.replace(task.destination)
         except OSError as error:
-            return _failed(task, cause_of(error, task), attempt.seconds)
+            return _failed(task, cause_of(error, task.destination), attempt.seconds)
         notes = attempt.notes
         if task in self.plan.renamed:
             notes += (f"written as {task.destination.name}, as another input has its name",)

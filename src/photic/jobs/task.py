@@ -109,15 +109,16 @@ def attempt(
     except Exception as error:  # whatever one file does, the others go on
         with suppress(OSError):
             partial.unlink()
-        return Attempt(None, cause_of(error, task), seconds=time.perf_counter() - start)
+        return Attempt(None, cause_of(error, task.destination), seconds=time.perf_counter() - start)
     return Attempt(partial, notes=tuple(notes), seconds=time.perf_counter() - start)
 
 
-def cause_of(error: Exception, task: Task) -> str:
+def cause_of(error: Exception, written: object) -> str:
+    """Why writing something failed, in words for the user."""
     if isinstance(error, PhoticError):
         return str(error)
     if isinstance(error, OSError) and error.strerror:
-        return f"cannot write {task.destination}: {error.strerror}"
+        return f"cannot write {written}: {error.strerror}"
     if isinstance(error, MemoryError):
         return "there is not enough memory"
     return f"{type(error).__name__}: {error}"

@@ -19,7 +19,8 @@ def thumbnails(images: Tensor, size: int) -> Tensor:
 
 def lattice(size: int, device: torch.device | None = None) -> Tensor:
     """The colours of a table's nodes as a picture, 1 x 3 x N² x N, with blue changing fastest."""
-    axis = torch.arange(size, device=device) / (size - 1)
+    # From a list, because ONNX Runtime would compute an exported `arange` on every run.
+    axis = torch.tensor([node / (size - 1) for node in range(size)], device=device)
     return torch.stack(torch.meshgrid(axis, axis, axis, indexing="ij")).reshape(1, 3, -1, size)
 
 

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from photic.networks.base import lattice
 from photic.networks.statistics import Statistics, lit_shares
 
 LEVEL = 1 / 255
@@ -61,8 +62,7 @@ def without_red_cast(
     Red things stay red, as they are few among the pixels of their tone. Lamp-lit frames have
     lost little red and get no allowance; daylight gets a little, for warm sand and coral.
     """
-    size, green = curves.shape[-1], colours[0, 1]
-    tones = torch.arange(size, device=curves.device)[:, None] / (size - 1)
+    green, tones = colours[0, 1], lattice(curves.shape[-1], curves.device)[0, 2, 0, :, None]
     spread = 0.3 * statistics.deviation[0, 1] + 3 * LEVEL
     shares = (lit_shares(colours)[0].log() - ((green - tones) / spread).square()).softmax(1)
 

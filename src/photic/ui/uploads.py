@@ -5,7 +5,8 @@ import secrets
 import shutil
 from pathlib import Path
 
-from photic.errors import InputError, MediaError, PhoticError
+from photic.errors import InputError, MediaError
+from photic.jobs import task
 from photic.jobs.preview import Preview
 from photic.media.discovery import identify
 
@@ -52,13 +53,7 @@ class Upload:
 
 
 def cause_of(error: Exception) -> str:
-    if isinstance(error, PhoticError):
-        return str(error)
-    if isinstance(error, OSError) and error.strerror:
-        return f"a temporary file cannot be used: {error.strerror}"
-    if isinstance(error, MemoryError):
-        return "there is not enough memory"
-    return f"{type(error).__name__}: {error}"
+    return task.cause_of(error, "a temporary file")
 
 
 def check_room(root: Path, size: int) -> None:
