@@ -1,11 +1,13 @@
 """Photos from file to file, beside decoding and encoding them: python benchmarks/photos.py"""
 
+import os
 import shutil
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from PIL import Image
 from timing import DATA, PHOTIC, ROOT, report, run, seconds
 
 COPIES = 8  # of each GoPro photo
@@ -14,8 +16,6 @@ MODEL = ["--model", sys.argv[1]] if sys.argv[1:] else []
 
 def recode(source, destination):
     """The baseline: Pillow, at the quality and subsampling that Photic gives these photos."""
-    from PIL import Image
-
     with Image.open(source) as image:
         image.save(destination, "JPEG", quality=95, subsampling="4:2:2")
 
@@ -48,9 +48,44 @@ def one_small_photo(work):
         lambda: run(sys.executable, "-c", "import numba, onnxruntime"),
     )
     report("one small JPEG from the shell", mine, "importing Numba and ORT", imports)
+    with tempfile.TemporaryDirectory() as empty:
+        os.environ["NUMBA_CACHE_DIR"] = empty
+        report("  the first time, which compiles", run(*PHOTIC, *command)[0], "later runs", mine)
+        del os.environ["NUMBA_CACHE_DIR"]
+
+
+def each_format(work):
+    """In one process, beside Pillow's decoding and encoding at like settings."""
+    import pillow_heif
+
+    import photic
+    from photic.jobs.photo import enhance_photo
+
+    pillow_heif.register_heif_opener()
+    enhancer, photo = photic.Enhancer(), Image.open(DATA / "media/photos/olympus_tg5_reef.jpg")
+    formats = {
+        "jpeg": {"quality": 95, "subsampling": 0},
+        "png": {},
+        "tiff": {"compression": "tiff_lzw"},
+        "webp": {"quality": 95},
+        "heic": {"quality": 75, "enc_params": {"preset": "ultrafast"}},
+    }
+    for size in (640, 480), (2400, 1800):
+        picture = photo.resize(size)
+        picture.info.clear()
+        for format, options in formats.items():
+            source, output = work / f"in.{format}", work / f"out.{format}"
+            picture.save(source, **options)
+            ours, pillow = seconds(
+                lambda s=source, o=output, f=format: enhance_photo(s, o, enhancer, format=f),
+                lambda s=source, o=output, k=options: Image.open(s).save(o, **k),
+                repeats=2,
+            )
+            report(f"{format}, {size[0]}x{size[1]}", ours, "Pillow recode", pillow)
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name:
         one_small_photo(Path(name))
         folder_of_27_megapixel_jpegs(Path(name))
+        each_format(Path(name))

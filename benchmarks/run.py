@@ -1,0 +1,14 @@
+"""Runs every timing, or the named topics: python benchmarks/run.py [TOPIC...]"""
+
+import subprocess
+import sys
+from pathlib import Path
+
+TOPICS = ["arrays", "photos", "surveys", "video", "networks", "metrics", "page"]
+
+if __name__ == "__main__":
+    if unknown := set(sys.argv[1:]) - set(TOPICS):
+        sys.exit(f"no topic {', '.join(unknown)}: choose from {', '.join(TOPICS)}")
+    for topic in sys.argv[1:] or TOPICS:
+        print(f"\n== {topic}", flush=True)
+        subprocess.run([sys.executable, Path(__file__).with_name(f"{topic}.py")], check=True)
