@@ -57,7 +57,12 @@ class YuvCoding:
 
     def to_rgb(self, codes: np.ndarray) -> np.ndarray:
         """R'G'B' for Nx3 code values. What lies beyond the gamut lies beyond 0..1."""
-        return yuv_kernel.transform(codes - self._black, np.linalg.inv(self.rgb_to_codes))
+        return yuv_kernel.transform(codes - self._black, _inverse(self))
+
+
+@lru_cache(maxsize=8)
+def _inverse(coding: YuvCoding) -> np.ndarray:
+    return np.linalg.inv(coding.rgb_to_codes)  # by value, since each frame has a coding of its own
 
 
 @dataclass(frozen=True)

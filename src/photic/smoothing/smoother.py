@@ -14,8 +14,8 @@ from photic.smoothing.shot import LOOK_AHEAD, LOOK_BACK, Blend, Estimate, Shot
 
 Frame = TypeVar("Frame")
 
-# Three times the default model's thumbnail, which then picks the pixels that a still would.
-SAMPLE_SIZE = 288
+# The default model's thumbnail, so that it sees the pixels that it would in a still.
+SAMPLE_SIZE = 96
 # Looking ahead holds frames in memory, so the largest pictures look less far.
 _HELD_BYTES = 768 << 20
 
