@@ -125,6 +125,20 @@ def _grade_between(quads: np.ndarray, ends: np.ndarray, count: int, levels: Any)
         quads[_CR + i] += cr + (_change(bright, 2, levels) - cr) * mean
 
 
+@inlined
+def _find_sharp(quads: np.ndarray, count: int, edge: Any, found: np.ndarray) -> int:
+    """List in `found` the quads that span an edge, and return how many there are."""
+    total: Any = int32(0)
+    for i in range(count):  # vectorised, and in most blocks all that is needed
+        total = int32(total + (quads[_HIGH + i] - quads[_LOW + i] > edge))
+    listed = i = 0
+    while listed < total:
+        found[listed] = i
+        listed += quads[_HIGH + i] - quads[_LOW + i] > edge
+        i += 1
+    return listed
+
+
 @compiled
 def grade_planes(
     luma: np.ndarray,
@@ -148,6 +162,7 @@ def grade_planes(
     scratch, quads = kernels.new_scratch(), np.empty(8 * _QUADS, np.float32)
     # Words are kept in halves, since loading 64 bits at a time would halve the vectors' length.
     ends = np.empty(2 * BLOCK, np.uint32)
+    sharp = np.empty(_QUADS, np.intp)
     for row in range(len(luma_rows)):
         for start in range(0, width, _QUADS):
             stop = min(start + _QUADS, width)
@@ -165,9 +180,7 @@ def grade_planes(
                     word = kernels.blend_packed(scratch, first + i, words, SIZE)
                     ends[first + i], ends[BLOCK + first + i] = word, word >> uint64(32)
             _grade_between(quads, ends, count, levels)
-            for i in range(count):
-                if quads[_HIGH + i] - quads[_LOW + i] <= edge:
-                    continue
+            for i in sharp[: _find_sharp(quads, count, edge, sharp)]:
                 quads[_CB + i], quads[_CR + i] = u, v = float32(cb[i]), float32(cr[i])
                 for pixel in range(4):
                     y = float32((top if pixel < 2 else bottom)[step * i + pixel % step])
