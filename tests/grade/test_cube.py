@@ -46,6 +46,7 @@ def test_ffmpeg_gives_the_same_picture_with_the_exported_file(tmp_path):
         IDENTITY.replace("\n", "\r\n").encode("utf-8-sig"),
         IDENTITY.replace(" ", "\t").replace("\n", "  \n\n"),
         ('# by hand\nTITLE "Récif #2"\n' + IDENTITY).encode("latin-1"),
+        'BMD_TITLE "Film to Video"\n' + IDENTITY,
         "DOMAIN_MIN 0 0 0\nDOMAIN_MAX 1.0 1.0 1.0\n" + IDENTITY,
         "LUT_3D_INPUT_RANGE 0.0 1.0\n" + IDENTITY.replace("1", "1e0"),
     ],

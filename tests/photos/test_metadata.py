@@ -150,3 +150,11 @@ def test_directory_reads_back_as_written(values, order):
     layout = Layout(order)
     block = layout.block({tag: Field(UNDEFINED, value) for tag, value in values.items()})
     assert {tag: field.value for tag, field in layout.read(block).items()} == values
+
+
+def test_the_xmp_of_a_webp_from_imagemagick_6_is_kept(tmp_path):
+    source, packet = tmp_path / "in.webp", b"<x:xmpmeta>reef</x:xmpmeta>"
+    Image.fromarray(SCENE).save(source, xmp=packet)
+    source.write_bytes(source.read_bytes().replace(b"XMP ", b"XMP\0"))
+    output, notes = enhanced(source, tmp_path)
+    assert (Image.open(output).info["xmp"], notes) == (packet, [])

@@ -137,3 +137,37 @@ def test_geotiff_keeps_its_place_and_its_blanks(tmp_path, dtype, blank):
 def test_data_that_is_not_a_photo_is_refused(tmp_path, pixels, options, cause):
     with pytest.raises(MediaError, match=cause):
         run(tmp_path, pixels, **options)
+
+
+def test_an_imagej_stack_stays_in_one_piece_as_imagej_reads_it(tmp_path):
+    stack = np.stack([SCENE, SCENE[::-1], SCENE[:, ::-1]])
+    output, _ = run(tmp_path, stack, imagej=True)
+    with tifffile.TiffFile(output) as tiff:
+        assert tiff.imagej_metadata["images"] == len(tiff.pages) == 3
+        start = tiff.pages[0].dataoffsets[0]
+    read_on = np.fromfile(output, np.uint8, stack.size, offset=start).reshape(stack.shape)
+    assert np.array_equal(read_on, [Balancer()(picture) for picture in stack])
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"metadata": {"axes": "CYX", "mode": "composite"}}, "each colour as a grey page"),
+        ({"metadata": {"axes": "TYX"}, "truncate": True}, "more pictures than pages"),
+    ],
+)
+def test_an_imagej_file_whose_pages_are_not_its_pictures_is_refused(tmp_path, options, cause):
+    with pytest.raises(MediaError, match=cause):
+        run(tmp_path, np.moveaxis(SCENE, 2, 0), imagej=True, **options)
+
+
+def test_one_picture_that_kept_its_imagej_stacks_description_is_read(tmp_path):
+    description = "ImageJ=1.54f\nimages=30\nchannels=3\nslices=10\n"
+    output, _ = run(tmp_path, SCENE, description=description, metadata=None)
+    assert np.array_equal(read_rgb(output), Balancer()(SCENE))
+
+
+def test_float_highlights_are_not_clipped_silently(tmp_path):
+    pixels = SCENE / np.float32(SCENE.max())
+    assert not run(tmp_path, pixels, photometric="rgb")[1]
+    assert "clipped" in run(tmp_path, pixels * 1.3, photometric="rgb")[1][0]

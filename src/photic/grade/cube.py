@@ -21,7 +21,7 @@ _VALUE_COUNTS = {
     "LUT_3D_INPUT_RANGE": 2,
 }
 # Range flags describe the footage around a LUT, which Photic reads from the footage itself.
-_IGNORED = {"TITLE", "LUT_IN_VIDEO_RANGE", "LUT_OUT_VIDEO_RANGE"}
+_IGNORED = {"TITLE", "BMD_TITLE", "LUT_IN_VIDEO_RANGE", "LUT_OUT_VIDEO_RANGE"}
 
 
 @dataclass(frozen=True)

@@ -55,6 +55,8 @@ def read(path: Path) -> Photo:
     with tifffile.TiffFile(path, is_ome=False, is_scanimage=False, is_lsm=False) as tiff:
         pages = [page.aspage() for page in tiff.pages]
         check_size(sum(page.imagewidth * page.imagelength * page.imagedepth for page in pages))
+        if tiff.is_imagej:
+            _check_imagej(tiff.series[0])
         photo = Photo("tiff", [])
         for page, fields in zip(pages, directories, strict=True):
             if any(np.add(page.dataoffsets, page.databytecounts) > size):
@@ -147,8 +149,19 @@ def _frame(page: tifffile.TiffPage, layout: Layout, fields: Directory, photo: Ph
     elif tiff_tags.NO_DATA in fields and page.photometric != PHOTOMETRIC.PALETTE:
         native.blanks = Blanks.of(pixels, fields[tiff_tags.NO_DATA].value)
         pixels = native.blanks.hidden(pixels) if native.blanks else pixels
+    if pixels.dtype.kind == "f" and pixels.max() > 1 + 1 / 255:
+        photo.notes.append("values above 1, which are brighter than white, were clipped")
     frame.pixels = unpremultiplied(pixels) if _is_premultiplied(native.options) else pixels
     return frame
+
+
+def _check_imagej(stack: tifffile.TiffPageSeries) -> None:
+    if "C" in stack.axes and "S" not in stack.axes:
+        raise MediaError(
+            "an ImageJ composite holds each colour as a grey page; save it with the type RGB Color"
+        )
+    if stack.is_truncated:  # as ImageJ saves one of over 4 GB
+        raise MediaError("the ImageJ stack has more pictures than pages; save it as a sequence")
 
 
 def _check_supported(page: tifffile.TiffPage) -> None:
@@ -191,6 +204,8 @@ def _options(page: tifffile.TiffPage) -> dict[str, Any]:
         options["planarconfig"] = page.planarconfig
     if page.photometric in (PHOTOMETRIC.SEPARATED, PHOTOMETRIC.MASK, PHOTOMETRIC.MINISBLACK):
         options["photometric"] = page.photometric
+    if page.parent.is_imagej and page.is_contiguous:
+        options["contiguous"] = True  # ImageJ reads a stack straight on from its first page
     if page.extrasamples:
         options["extrasamples"] = page.extrasamples
     return options

@@ -14,6 +14,7 @@ from photic.media.photos.photo import TRUNCATED, Metadata, Photo, check_size
 _QUALITY = 95
 _LOSSLESS_EFFORT = 25
 _STANDARD = {b"VP8 ", b"VP8L", b"VP8X", b"ALPH", b"ANIM", b"ANMF", b"EXIF", b"XMP ", b"ICCP"}
+_MISSPELT_XMP = b"XMP\0"  # as ImageMagick 6 writes it
 
 
 def read(path: Path) -> Photo:
@@ -26,6 +27,9 @@ def read(path: Path) -> Photo:
         check_size(width * height)
     image = WebPImageFile(io.BytesIO(data))
     info = dict(image.info)
+    chunks = dict(_chunks(data, 12, end))
+    if _MISSPELT_XMP in chunks:
+        info.setdefault("xmp", data[chunks.pop(_MISSPELT_XMP)])
     frames = animation.frames_of(image, image.mode)
     main = frames[0]
     main.metadata = Metadata(
@@ -37,7 +41,7 @@ def read(path: Path) -> Photo:
     main.native = info.get("background")
     for frame in frames[1:]:
         frame.stated_by = main.metadata
-    names = set(_chunk_names(data, 12, end))
+    names = set(chunks)
     notes = ["the WebP's private chunks could not be carried over"] if names - _STANDARD else []
     return Photo("webp", frames, b"VP8 " not in names, plays=info.get("loop", 0), notes=notes)
 
@@ -65,8 +69,8 @@ def write(photo: Photo, path: Path, quality: int | None) -> list[str]:
     return []
 
 
-def _chunk_names(data: bytes, start: int, end: int) -> Iterator[bytes]:
+def _chunks(data: bytes, start: int, end: int) -> Iterator[tuple[bytes, slice]]:
     while start + 8 <= end:
         name, size = data[start : start + 4], int.from_bytes(data[start + 4 : start + 8], "little")
-        yield name
+        yield name, slice(start + 8, start + 8 + size)
         start += 8 + (16 if name == b"ANMF" else size + size % 2)  # a frame holds chunks of its own
