@@ -183,3 +183,10 @@ def test_an_unknown_model_and_an_empty_folder_are_refused(pairs, tmp_path):
     (tmp_path / "empty").mkdir()
     with pytest.raises(InputError, match="no photos"):
         evaluate(tmp_path / "empty")
+
+
+def test_resizing_does_not_hide_floats_on_another_scale(pairs):
+    floats = read(pairs / "raw/c.png").astype(np.float32)
+    tifffile.imwrite(pairs / "raw/floats.tif", floats, photometric="rgb")
+    (skipped,) = evaluate(pairs / "raw", size=32, metrics=["entropy"]).skipped
+    assert skipped.path.name == "floats.tif" and "from 0 to 1" in skipped.reason

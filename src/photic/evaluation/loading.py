@@ -11,7 +11,7 @@ from photic.errors import InputError, MediaError, PhoticError
 from photic.evaluation.applications import working_copy
 from photic.evaluation.samples import Sample
 from photic.media.photos import Photo, read_photo, upright
-from photic.metrics.inputs import scale_of, size_of
+from photic.metrics.inputs import as_rgb, scale_of, size_of
 
 Size = tuple[int, int]  # width and height
 Model = Callable[..., np.ndarray]
@@ -88,6 +88,7 @@ def _resize(pixels: np.ndarray, size: Size | None) -> np.ndarray:
         return np.ascontiguousarray(pixels)
     planes = np.atleast_3d(pixels).transpose(2, 0, 1)
     if pixels.dtype != np.uint8:
+        as_rgb(pixels, "Resizing")  # refuses floats outside 0..1, which the clip below would hide
         planes = np.multiply(planes, scale_of(pixels) / 255, dtype=np.float32)
     pictures = (Image.fromarray(plane).resize(size, Image.Resampling.BICUBIC) for plane in planes)
     resized = np.dstack([np.asarray(picture) for picture in pictures])
