@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,8 @@ from support import photic_command, run_photic
 
 import photic
 from photic.errors import InputError
+from photic.jobs.photo import enhance_photo
+from photic.media.photos import budget
 
 
 def visible(folder="."):
@@ -57,6 +60,7 @@ def test_the_output_name_or_format_option_chooses_the_format(photo, command):
         ("a.png -o b.gif", "not as .gif"),
         ("a.png -o b.jpg --format png", "does not agree"),
         ("a.png c.png -o b.jpg", "must be a folder"),
+        ("a.png -o dive.2024", "to be a folder, end it with"),
         ("empty", "no photos or clips"),
     ],
 )
@@ -155,3 +159,37 @@ def test_the_same_command_finishes_an_interrupted_run(photo, command, stop):
     assert result.output.strip() == f"{40 - done} written, {done} already done"
     assert not list(Path("out").glob("*.partial"))
     assert len({path.read_bytes() for path in Path("out").glob("*.png")}) == 1
+
+
+def test_a_file_in_the_way_of_the_output_folder_is_named(photo, command):
+    photo("a.png"), photo("b.png")
+    assert "b.png is not a folder" in command("enhance", "a.png", "-o", "b.png/").output
+
+
+@pytest.mark.parametrize("words", ["--codec h246", "--preset fats", "--crf 99"])
+def test_a_wrong_video_setting_stops_a_run_with_clips_before_any_work(photo, command, words):
+    photo("in/a.png")
+    Path("in/b.y4m").write_bytes(b"YUV4MPEG2 W2 H2 F1:1\nFRAME\n123456")
+    with pytest.raises(InputError, match=r"no video encoder|--preset|--crf"):
+        command("enhance", "in", "-o", "out", *words.split())
+    assert not Path("out").exists()
+    assert command("enhance", "in/a.png", *words.split()).exit_code == 0
+
+
+@pytest.mark.parametrize(("room", "together"), [(0.5, 1), (1.9, 1), (2, 2)])
+def test_photos_run_together_only_within_the_budget(photo, monkeypatch, room, together):
+    source = photo("a.png", size=(40, 50))
+    monkeypatch.setattr(budget, "BUDGET", int(room * 40 * 50))
+    running, counts = [], []
+
+    class Slow(photic.Enhancer):
+        def estimate(self, image, *, space=None):
+            running.append(image)
+            time.sleep(0.2)
+            counts.append(len(running))
+            running.pop()
+            return super().estimate(image)
+
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(lambda n: enhance_photo(source, Path(n), Slow(), format="png"), "123"))
+    assert (len(counts), max(counts)) == (3, together)

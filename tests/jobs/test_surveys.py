@@ -2,17 +2,23 @@ import hashlib
 import json
 import os
 import signal
+import socket
 import subprocess
+import sys
 import time
 from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
-from support import photic_command
+from support import photic_command, run_photic
+from ui.page_support import wait_until
 
 import photic
 from photic.errors import InputError
+from photic.jobs.look import choose_look
+from photic.jobs.plan import make_plan
+from photic.jobs.task import Task
 from photic.models.catalogue import model_path
 
 
@@ -40,14 +46,20 @@ def test_a_folders_exported_grade_repeats_the_locked_run(photo, command):
 
 
 @pytest.mark.parametrize(
-    "words", ["lut a.png -o a.png", "lut a.png -o a.cube", "enhance a.png --log a.png"]
+    "words",
+    [
+        "lut a.png -o a.png",
+        "lut a.png -o a.cube",
+        "enhance a.png --log a.png",
+        "enhance a.png --log a.cube",
+    ],
 )
 def test_a_grade_or_log_is_not_written_over_another_file(photo, command, words):
     content = photo("a.png").read_bytes()
-    Path("a.cube").write_text("mine")
+    Path("a.cube").write_text('{"version": 2}')
     with pytest.raises(InputError):
         command(*words.split())
-    assert (Path("a.png").read_bytes(), Path("a.cube").read_text()) == (content, "mine")
+    assert (Path("a.png").read_bytes(), Path("a.cube").read_text()) == (content, '{"version": 2}')
 
 
 def test_the_log_records_each_file_of_each_run(photo, command):
@@ -85,3 +97,61 @@ def test_a_cluster_gives_the_same_files_even_if_a_worker_is_killed(photo, comman
         assert run.wait(120) == 0
     assert contents("out") == contents("local")
     assert not list(Path("out").glob("*.partial"))
+
+
+def test_lock_tells_of_its_sample_and_leaves_out_raw_without_the_extra(photo, monkeypatch):
+    tasks = make_plan([photo("a.png")], None).tasks
+    Path("b.raf").write_bytes(b"FUJIFILMCCD-RAW ")
+    monkeypatch.setitem(sys.modules, "rawpy", None)
+    monkeypatch.delitem(sys.modules, "photic.media.photos.raw", raising=False)
+    steps = []
+    both = [*tasks, Task(Path("b.raf"), Path("b.tif"), "raw")]
+    look = choose_look(both, None, 1, True, None, lambda *step: steps.append(step))
+    assert steps == [(0, 2), (1, 2), (2, 2)]
+    assert look.grade_sha256 == choose_look(tasks, None, 1, True, None).grade_sha256
+
+
+def test_a_log_that_was_cut_short_goes_on_from_a_new_line(photo, command):
+    photo("a.png")
+    Path("run.jsonl").write_text('{"version": 1, "source": "a.p')
+    command("enhance", "a.png", "--log", "run.jsonl")
+    assert json.loads(Path("run.jsonl").read_text().splitlines()[1])["status"] == "written"
+
+
+def test_a_port_that_stays_silent_is_not_waited_on_for_ever(photo):
+    pytest.importorskip("distributed")
+    environment = os.environ | {"DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT": "300ms"}
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        address = f"127.0.0.1:{silent.getsockname()[1]}"
+        words = "enhance", photo("a.png"), "--scheduler", address
+        assert "no Dask scheduler answers" in run_photic(*words, env=environment, timeout=60).stderr
+
+
+def test_a_worker_with_another_model_fails_and_a_lost_scheduler_is_named(photo, command):
+    distributed = pytest.importorskip("distributed")
+    photo("a.png")
+    # The same network, with a doc_string field after it.
+    Path("photic.onnx").write_bytes(model_path("photic").read_bytes() + b"\x32\x01x")
+
+    def use_models_in(folder):
+        import photic.models.catalogue
+
+        photic.models.catalogue.WEIGHTS = folder
+
+    with distributed.LocalCluster(
+        n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
+    ) as cluster:
+        words = "enhance", "a.png", "--scheduler", cluster.scheduler_address
+        with distributed.Client(cluster) as client:
+            client.run(use_models_in, Path.cwd())
+        result = command(*words)
+        other = hashlib.sha256(Path("photic.onnx").read_bytes()).hexdigest()[:16]
+        assert result.exit_code == 1 and f"with model {other}, not" in result.output
+
+        cluster.scale(0)
+        wait_until(lambda: not cluster.scheduler.workers and not cluster.scheduler.tasks)
+        run = subprocess.Popen(photic_command(*words), stderr=subprocess.PIPE, text=True)
+        wait_until(lambda: len(cluster.scheduler.tasks) == 2)
+    errors = run.communicate(timeout=60)[1]
+    assert "was lost" in errors and "Traceback" not in errors
+    assert not Path("a_photic.png").exists()

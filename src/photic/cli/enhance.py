@@ -57,9 +57,11 @@ def enhance(
     from photic.jobs.task import Options
     from photic.media.video.settings import VideoSettings
 
-    plan = make_plan(inputs, output, format)
-    look = choose_look(plan.tasks, model, strength, lock, lut)
-    options = Options(plan.format, quality, VideoSettings(codec, crf, preset))
+    with progress_bar("Preparing") as show:
+        plan = make_plan(inputs, output, format)
+        options = Options(plan.format, quality, VideoSettings(codec, crf, preset))
+        options.check(plan.tasks)
+        look = choose_look(plan.tasks, model, strength, lock, lut, show)
     if not _run(Batch(plan, look, options, overwrite), scheduler, log):
         raise typer.Exit(1)
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from photic.cli.console import out, printable
+from photic.cli.console import out, printable, progress_bar
 from photic.cli.options import Model, Overwrite, Strength
 from photic.models.catalogue import DEFAULT_MODEL
 
@@ -21,5 +21,6 @@ def lut(
     from photic.enhancer import Enhancer
     from photic.jobs.lut import export_grade
 
-    export_grade(source, output, Enhancer(model, strength), overwrite)
+    with progress_bar("Sampling") as show:
+        export_grade(source, output, Enhancer(model, strength), overwrite, show)
     out.print(printable(output))

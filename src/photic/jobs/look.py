@@ -1,7 +1,7 @@
 """The look that a run gives its files: a model's, one locked grade, or a saved one."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +11,7 @@ from PIL import Image
 
 from photic.cores import core_count
 from photic.enhancer import Enhancer, Grader
-from photic.errors import InputError, MediaError
+from photic.errors import InputError, MediaError, MissingExtraError
 from photic.grade.grade import Grade
 from photic.grade.pixels import AnyImage
 from photic.grade.spaces import ColourSpace
@@ -20,6 +20,8 @@ from photic.jobs.task import Task
 from photic.models.catalogue import DEFAULT_MODEL, SHIPPED, model_path
 
 LOCK_SAMPLE = 48
+
+SampleProgress = Callable[[int, int], None]
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,12 @@ class Look:
 
 
 def choose_look(
-    tasks: Sequence[Task], model: str | None, strength: float, lock: bool, lut: Path | None
+    tasks: Sequence[Task],
+    model: str | None,
+    strength: float,
+    lock: bool,
+    lut: Path | None,
+    progress: SampleProgress = lambda *_: None,
 ) -> Look:
     if lut is not None:
         if model is not None or lock:
@@ -63,7 +70,8 @@ def choose_look(
     # A cluster's workers load the model themselves, from folders of their own.
     enhancer = Enhancer(name if name in SHIPPED else model_path(name).absolute(), strength)
     if lock and tasks:
-        return _fixed(shared_grade(tasks, enhancer), strength, name, enhancer.model.sha256)
+        grade = shared_grade(tasks, enhancer, progress)
+        return _fixed(grade, strength, name, enhancer.model.sha256)
     return Look(enhancer, name, enhancer.model.sha256)
 
 
@@ -72,7 +80,7 @@ def _fixed(grade: Grade, strength: float, name: str, sha256: str) -> Look:
     return Look(FixedGrade(grade, strength), name, sha256, table_sha256)
 
 
-def shared_grade(tasks: Sequence[Task], grader: Grader) -> Grade:
+def shared_grade(tasks: Sequence[Task], grader: Grader, progress: SampleProgress) -> Grade:
     """The mean grade of files spread evenly through `tasks`. Unreadable ones are left out."""
 
     def estimate(task: Task) -> Grade | MediaError:
@@ -84,12 +92,19 @@ def shared_grade(tasks: Sequence[Task], grader: Grader) -> Grade:
             from photic.jobs.photo import estimate_photo
 
             return estimate_photo(task.source, grader)
-        except (MediaError, InputError) as error:
+        except (MediaError, InputError, MissingExtraError) as error:
             return MediaError(f"{task.source}: {error}")
 
     sample = [tasks[index] for index in grid(len(tasks), min(len(tasks), LOCK_SAMPLE))]
-    with ThreadPoolExecutor(core_count()) as pool:
-        results = list(pool.map(estimate, sample))
+    results = []
+    progress(0, len(sample))
+    pool = ThreadPoolExecutor(core_count())
+    try:
+        for result in pool.map(estimate, sample):
+            results.append(result)
+            progress(len(results), len(sample))
+    finally:
+        pool.shutdown(cancel_futures=True)
     if all(isinstance(result, MediaError) for result in results):
         raise MediaError(str(results[0]))
     return Grade.mean(result for result in results if isinstance(result, Grade))

@@ -4,11 +4,17 @@ from pathlib import Path
 
 from photic.enhancer import Enhancer
 from photic.errors import InputError, MediaError
-from photic.jobs.look import shared_grade
+from photic.jobs.look import SampleProgress, shared_grade
 from photic.jobs.plan import make_plan
 
 
-def export_grade(source: Path, output: Path, enhancer: Enhancer, overwrite: bool = False) -> None:
+def export_grade(
+    source: Path,
+    output: Path,
+    enhancer: Enhancer,
+    overwrite: bool = False,
+    progress: SampleProgress = lambda *_: None,
+) -> None:
     """Write as a .cube file the grade that `--lock` gives `source`."""
     if output.suffix.lower() != ".cube":
         raise InputError(f"the output's name must end in .cube, unlike {output}")
@@ -18,4 +24,4 @@ def export_grade(source: Path, output: Path, enhancer: Enhancer, overwrite: bool
     if not plan.tasks:
         failure = next(found for found in plan.settled if found.error)
         raise MediaError(f"{failure.source}: {failure.error}")
-    shared_grade(plan.tasks, enhancer).save(output)
+    shared_grade(plan.tasks, enhancer, progress).save(output)

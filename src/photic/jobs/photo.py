@@ -5,12 +5,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from photic.media.photos import Photo, Role, read_photo, write_photo
+from photic.media.photos.budget import within_budget
 
 if TYPE_CHECKING:
     from photic.enhancer import Grader
     from photic.grade.grade import Grade
 
 
+@within_budget()
 def enhance_photo(
     source: Path, destination: Path, grader: "Grader", *, format: str, quality: int | None = None
 ) -> list[str]:
@@ -27,6 +29,7 @@ def enhance_photo(
     return write_photo(photo, destination, format, quality)
 
 
+@within_budget()
 def estimate_photo(source: Path, enhancer: "Grader") -> "Grade":
     """The grade of a photo's main picture."""
     photo = read_photo(source)

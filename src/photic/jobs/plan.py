@@ -112,7 +112,10 @@ def _format_of_output(output: Path, kind: str, chosen: str | None) -> str | None
         if output.suffix.lower() in _FORMAT_OF_SUFFIX:
             raise InputError(f"a clip cannot be written as the photo {output}")
         return chosen
-    format = format_named(output.suffix)
+    try:
+        format = format_named(output.suffix)
+    except InputError as error:
+        raise InputError(f"{error}; if {output} is to be a folder, end it with {os.sep}") from None
     if chosen not in (None, format):
         raise InputError(f"the format {chosen} does not agree with the name {output}")
     return format

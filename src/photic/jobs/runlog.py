@@ -1,6 +1,8 @@
 """The log of a run: one JSON object a line for each file."""
 
 import json
+import os
+import re
 from dataclasses import asdict
 from datetime import UTC, datetime
 from pathlib import Path
@@ -11,16 +13,20 @@ from photic.jobs.batch import Batch
 from photic.jobs.task import Outcome
 
 FORMAT_VERSION = 1
+_START = re.compile(rb'{"version": \d+, "source": ')
 
 
 class RunLog:
     """Appends, so that a resumed run adds to the log of the one that was interrupted."""
 
     def __init__(self, path: Path, batch: Batch) -> None:
-        if path.is_file():
-            with path.open("rb") as file:
-                if file.read(1) not in (b"", b"{"):
+        if path.is_file() and path.stat().st_size:
+            with path.open("r+b") as file:
+                if not _START.match(file.read(64)):
                     raise InputError(f"{path} exists and is not a log, so it is not added to")
+                file.seek(-1, os.SEEK_END)
+                if file.read() != b"\n":  # a full disk or a power cut ended the last run
+                    file.write(b"\n")
         look, options = batch.look, batch.options
         self._run = {
             "photic": photic.__version__,

@@ -20,6 +20,7 @@ from photic.errors import InputError, MediaError
 from photic.files import atomic_write
 from photic.media.pairs import match_by_stem
 from photic.media.photos import Frame, Photo, read_photo, upright, write_photo
+from photic.media.photos.budget import within_budget
 from photic.media.photos.pixels import as_rgb, with_depth
 
 FORMAT_VERSION = 1
@@ -134,6 +135,7 @@ def _find(source: Path, destination: Path, depth: Path | None) -> list[_Clear]:
     return photos
 
 
+@within_budget()
 def _make_pairs(clear: _Clear, destination: Path, settings: Settings) -> list[dict[str, Any]]:
     photo = read_photo(clear.path)
     image = np.ascontiguousarray(upright(as_rgb(photo.pixels), photo.orientation))

@@ -1,9 +1,9 @@
 """One file's work. The same code runs on a thread, on a cluster's worker and behind the page."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -26,6 +26,16 @@ class Options:
     format: str | None = None
     quality: int | None = None
     video: VideoSettings = field(default_factory=VideoSettings)
+
+    def check(self, tasks: Iterable["Task"]) -> None:
+        """Refuse settings that no clip could take, since clips come last in a run."""
+        if any(task.kind == "video" for task in tasks):
+            from photic.media.video.encoders import check_settings
+
+            # With no codec given, each clip keeps its own. Only VP9 and AV1 number their presets.
+            numbered = (self.video.preset or "0").lstrip("-").isdecimal()
+            codec = self.video.codec or ("vp9" if numbered else "h264")
+            check_settings(replace(self.video, codec=codec))
 
 
 @dataclass(frozen=True, slots=True)
@@ -117,6 +127,8 @@ def cause_of(error: Exception, written: object) -> str:
     """Why writing something failed, in words for the user."""
     if isinstance(error, PhoticError):
         return str(error)
+    if isinstance(error, FileExistsError):  # from making its folder
+        return f"cannot write {written}: {error.filename} is not a folder"
     if isinstance(error, OSError) and error.strerror:
         return f"cannot write {written}: {error.strerror}"
     if isinstance(error, MemoryError):

@@ -1,16 +1,21 @@
 """Where a run's tasks are carried out: on this machine's threads, or on a Dask cluster."""
 
+import logging
+import socket
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ThreadPoolExecutor, wait
 from functools import partial
 from typing import TYPE_CHECKING
 
+import photic
 from photic.cores import core_count
-from photic.errors import InputError, needs_extra
+from photic.errors import InputError, PhoticError, needs_extra
 from photic.jobs.task import Attempt, Options, Task, attempt
 
 if TYPE_CHECKING:
+    from distributed import Client
+
     from photic.enhancer import Grader
 
 ClipProgress = Callable[[Task, int, int | None], None]
@@ -38,23 +43,61 @@ def run_on_cluster(
     tasks: list[Task], grader: "Grader", options: Options, scheduler: str
 ) -> Generator[tuple[Task, Attempt], None, None]:
     """Workers must see the files under the same absolute paths as this machine does."""
-    with needs_extra("cluster"):
-        from distributed import Client
-
-    try:
-        client = Client(scheduler, timeout=10, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise InputError(f"no Dask scheduler answers at {scheduler}: {error}") from error
-    with client:
+    with _connected(scheduler) as client:
         # Sent once. As a task's result, unlike scattered data, it outlives a worker's death.
         shared = client.submit(next, iter([grader]), pure=False)
-        executor = client.get_executor(pure=False)
+        executor, expected = client.get_executor(pure=False), _fingerprint(grader)
 
         def submit(task: Task) -> Future[Attempt]:
             absolute = Task(task.source.absolute(), task.destination.absolute(), task.kind)
-            return executor.submit(attempt, absolute, shared, options)
+            return executor.submit(_attempt_if_alike, absolute, shared, options, expected)
 
-        yield from _a_few_at_a_time(tasks, submit, lambda: 32 + 4 * sum(client.nthreads().values()))
+        try:
+            yield from _a_few_at_a_time(
+                tasks, submit, lambda: 32 + 4 * sum(client.nthreads().values())
+            )
+        except Exception as error:  # a lost connection shows as one of many errors
+            raise PhoticError(
+                f"the scheduler at {scheduler} was lost ({error!r}); "
+                "the same command finishes the rest"
+            ) from error
+
+
+def _connected(scheduler: str) -> "Client":
+    import asyncio
+
+    with needs_extra("cluster"):
+        import dask
+        from distributed import Client, Security
+        from distributed.comm import connect
+
+    # It logs a traceback for a lost connection, which is raised as an error here.
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
+
+    async def greet() -> None:
+        """A Client would wait for ever on a port that stays silent, as the dashboard's does."""
+        seconds = dask.utils.parse_timedelta(dask.config.get("distributed.comm.timeouts.connect"))
+        async with asyncio.timeout(seconds):
+            await (await connect(scheduler, **Security().get_connection_args("client"))).close()
+
+    try:
+        asyncio.run(greet())
+        return Client(scheduler, set_as_default=False)
+    except (OSError, ValueError) as error:
+        cause = str(error) or "its usual port is 8786"
+        raise InputError(f"no Dask scheduler answers at {scheduler}: {cause}") from error
+
+
+def _fingerprint(grader: "Grader") -> str:
+    """What must agree on every machine. Workers load a model from their own disks."""
+    model = getattr(grader, "model", None)
+    return f"Photic {photic.__version__}" + (f" with model {model.sha256[:16]}" if model else "")
+
+
+def _attempt_if_alike(task: Task, grader: "Grader", options: Options, expected: str) -> Attempt:
+    if (found := _fingerprint(grader)) != expected:
+        return Attempt(None, f"the worker on {socket.gethostname()} has {found}, not {expected}")
+    return attempt(task, grader, options)
 
 
 def _a_few_at_a_time(
@@ -74,6 +117,8 @@ def _a_few_at_a_time(
             task = running.pop(future)
             try:
                 result = future.result()
+            except CancelledError:
+                raise
             except Exception as error:  # the cluster gave the task up
                 result = Attempt(None, f"no worker finished it: {error!r}")
             yield task, result

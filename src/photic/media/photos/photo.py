@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from photic.errors import MediaError
-from photic.media.photos import exif
+from photic.media.photos import budget, exif
 
 if TYPE_CHECKING:
     from photic.grade.spaces import ColourSpace
@@ -27,6 +27,7 @@ def check_size(pixel_count: int) -> None:
         )
     if pixel_count <= 0:
         raise MediaError("the file is damaged: its picture has no size")
+    budget.claim(pixel_count)
 
 
 @dataclass

@@ -1,0 +1,38 @@
+"""Keeping a bound on the pixels that threads hold together, by making a reader wait its turn."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from photic.cores import core_count
+
+# Enough for every core to hold a camera's photo, but not a mosaic.
+BUDGET = max(500_000_000, 50_000_000 * core_count())
+
+_claims: dict[int, int] = {}  # pixels, by thread
+_released = threading.Condition()
+
+
+@contextmanager
+def within_budget() -> Iterator[None]:
+    """The largest photo that this thread reads in the block counts until the block ends."""
+    thread = threading.get_ident()
+    with _released:
+        _claims[thread] = 0
+    try:
+        yield
+    finally:
+        with _released:
+            del _claims[thread]
+            _released.notify_all()
+
+
+def claim(pixel_count: int) -> None:
+    """Wait until there is room for a photo. Outside `within_budget`, this does nothing."""
+    thread = threading.get_ident()
+    with _released:
+        if _claims.get(thread, pixel_count) < pixel_count:
+            _claims[thread] = 0  # a thread that waits holds nothing, so none can block another
+            _released.notify_all()
+            _released.wait_for(lambda: sum(_claims.values()) <= max(BUDGET - pixel_count, 0))
+            _claims[thread] = pixel_count
