@@ -34,6 +34,7 @@ def test_a_photo_goes_beside_itself_with_the_pixels_of_the_library(photo, comman
 
 def test_a_folder_is_mirrored_without_what_is_not_media(photo, command):
     photo("dive/a.png"), photo("dive/day 2/b.JPG"), photo("dive/a.THM", format="JPEG")
+    photo("dive/a.png.ovr", format="TIFF")
     for name in (".DS_Store", "._a.jpg", "notes.txt"):
         Path("dive", name).write_text("not a photo")
     assert command("enhance", "dive").exit_code == 0

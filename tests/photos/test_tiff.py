@@ -5,6 +5,7 @@ from photos.tools import Balancer, enhanced
 from PIL import Image
 from support import psnr, underwater
 
+import photic
 from photic.errors import MediaError
 from photic.media.photos import read_photo, read_rgb
 
@@ -171,3 +172,31 @@ def test_float_highlights_are_not_clipped_silently(tmp_path):
     pixels = SCENE / np.float32(SCENE.max())
     assert not run(tmp_path, pixels, photometric="rgb")[1]
     assert "clipped" in run(tmp_path, pixels * 1.3, photometric="rgb")[1][0]
+
+
+def test_what_a_mask_hides_has_no_say_in_the_grade(tmp_path):
+    mask, results = np.indices(SCENE.shape[:2])[0] >= 30, []
+    for margin in (20, 240):
+        with tifffile.TiffWriter(tmp_path / "in.tif") as writer:
+            writer.write(np.where(mask[..., None], SCENE, np.uint8(margin)), metadata=None)
+            writer.write(mask, photometric="mask", subfiletype=4, metadata=None)
+        output, _ = enhanced(tmp_path / "in.tif", tmp_path, grader=photic.Enhancer())
+        results.append(read_rgb(output)[mask])
+    assert np.array_equal(*results) and not np.array_equal(results[0], SCENE[mask])
+
+
+def test_gdals_statistics_of_the_old_picture_are_removed(tmp_path):
+    kept = '<GDALMetadata>\n  <Item name="SITE">reef</Item>'
+    text = kept + '\n  <Item name="STATISTICS_MAXIMUM" sample="0">90</Item>\n</GDALMetadata>'
+    output, _ = run(tmp_path, SCENE, extratags=[(42112, "s", 0, text)])
+    with tifffile.TiffFile(output) as tiff:
+        assert tiff.pages[0].tags[42112].value == kept + "\n</GDALMetadata>"
+
+
+def test_bands_that_are_separate_jpegs_are_not_called_damage(tmp_path):
+    options = {"photometric": "rgb", "planarconfig": "separate"}
+    tifffile.imwrite(tmp_path / "in.tif", np.moveaxis(SCENE, 2, 0), **options)
+    with tifffile.TiffFile(tmp_path / "in.tif", mode="r+") as tiff:
+        tiff.pages[0].tags["Compression"].overwrite(7)
+    with pytest.raises(MediaError, match="each band as a JPEG"):
+        read_photo(tmp_path / "in.tif")

@@ -33,7 +33,7 @@ def enhance_photo(
 def estimate_photo(source: Path, enhancer: "Grader") -> "Grade":
     """The grade of a photo's main picture."""
     photo = read_photo(source)
-    return enhancer.estimate(photo.pixels, space=photo.space)
+    return enhancer.estimate(photo.frames[0].visible, space=photo.space)
 
 
 def _enhance_frames(photo: Photo, grader: "Grader") -> None:
@@ -47,5 +47,5 @@ def _enhance_frames(photo: Photo, grader: "Grader") -> None:
             frame.pixels = grader(frame.pixels, space=space)
             continue
         if grade is None or frame.role is Role.PAGE:
-            grade = grader.estimate(frame.pixels, space=space)
+            grade = grader.estimate(frame.visible, space=space)
         frame.pixels = grade.apply(frame.pixels, space=space, out=frame.pixels)

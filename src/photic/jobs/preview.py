@@ -84,7 +84,7 @@ def _read(source: Path, kind: str) -> tuple[np.ndarray, ColourSpace | None, int]
 
         return *preview_frame(source), 1
     photo = read_photo(source)
-    return np.atleast_3d(photo.pixels), photo.space, photo.orientation
+    return np.atleast_3d(photo.frames[0].visible), photo.space, photo.orientation
 
 
 @lru_cache(maxsize=8)

@@ -28,8 +28,9 @@ _RAW_SUFFIXES = _suffixes(
 )
 _PHOTO_SUFFIXES = _RAW_SUFFIXES.union(*SUFFIXES.values(), _suffixes("avif bmp gif jp2 jxl psd tga"))
 _VIDEO_SUFFIXES = _suffixes("3gp avi braw flv m2ts m4v mkv mov mp4 mpeg mpg mts mxf r3d webm wmv")
-# Cameras' thumbnails and proxies are real JPEG and MP4 files, so only their names give them away.
-_SIDECAR_SUFFIXES = _suffixes("aae dop lrf lrv pp3 scr thm xmp")
+# Cameras' thumbnails and proxies, and GDAL's masks and overviews, are real JPEG, MP4 and TIFF
+# files, so only their names give them away.
+_SIDECAR_SUFFIXES = _suffixes("aae dop lrf lrv msk ovr pp3 scr thm xmp")
 _SYSTEM_FOLDERS = {
     "$recycle.bin",
     "#recycle",

@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from photic.errors import MediaError
+from photic.grade.pixels import peak_of
 from photic.media.photos import budget, exif
+from photic.media.photos.pixels import without_alpha
 
 if TYPE_CHECKING:
     from photic.grade.spaces import ColourSpace
@@ -62,6 +64,15 @@ class Frame:
     milliseconds: float | None = None  # how long an animation shows it
     native: Any = None  # what only a file of the same format can take back
     stated_by: Metadata | None = None  # another frame's, where this one is silent on its colours
+    mask: np.ndarray | None = None  # HxW, zero over a mosaic's margin
+
+    @property
+    def visible(self) -> np.ndarray:
+        """The pixels to estimate a grade from: those under the mask are transparent."""
+        if self.mask is None:
+            return self.pixels
+        alpha = (self.mask > 0) * self.pixels.dtype.type(peak_of(self.pixels))
+        return np.dstack([without_alpha(self.pixels), alpha])
 
     @property
     def space(self) -> "ColourSpace | None":

@@ -26,13 +26,13 @@ from photic.media.photos.pixels import (
     unpremultiplied,
     without_alpha,
 )
+from photic.media.photos.tiff_checks import check_imagej, check_supported
 
 # It logs what it passes over in a file's private tags, which are copied whatever they hold.
 logging.getLogger("tifffile").addHandler(logging.NullHandler())
 
 _PLAIN = {COMPRESSION.NONE, COMPRESSION.PACKBITS}
 _PREDICTED = {COMPRESSION.LZW, COMPRESSION.ADOBE_DEFLATE, COMPRESSION.ZSTD, COMPRESSION.LZMA}
-_GREY = {PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE, PHOTOMETRIC.MASK}
 _CLASSIC_LIMIT = 3 << 30  # bytes of samples, leaving room for LZW to grow them
 
 
@@ -56,7 +56,7 @@ def read(path: Path) -> Photo:
         pages = [page.aspage() for page in tiff.pages]
         check_size(sum(page.imagewidth * page.imagelength * page.imagedepth for page in pages))
         if tiff.is_imagej:
-            _check_imagej(tiff.series[0])
+            check_imagej(tiff.series[0])
         photo = Photo("tiff", [])
         for page, fields in zip(pages, directories, strict=True):
             if any(np.add(page.dataoffsets, page.databytecounts) > size):
@@ -71,6 +71,8 @@ def read(path: Path) -> Photo:
     for frame in photo.frames:
         if frame.role is Role.OVERVIEW and not frame.metadata.icc:
             frame.stated_by = first.metadata
+        if frame.role is Role.MASK and frame.pixels.shape == first.pixels.shape[:2]:
+            first.mask = frame.pixels if first.mask is None else first.mask
     tags = {tag for fields in directories for tag in fields}
     if tiff_tags.LAYERS in tags:
         photo.notes.append("the Photoshop layers were left out; the flattened picture was enhanced")
@@ -119,10 +121,10 @@ def _directory_starts(layout: Layout, data: Buffer) -> list[int]:
 
 
 def _frame(page: tifffile.TiffPage, layout: Layout, fields: Directory, photo: Photo) -> Frame:
-    _check_supported(page)
+    check_supported(page)
     metadata = tiff_tags.metadata_of(layout, fields)
     georeferencing = {tag: fields[tag] for tag in tiff_tags.GEOREFERENCING & fields.keys()}
-    native = _Native(layout, georeferencing, _options(page))
+    native = _Native(layout, tiff_tags.without_statistics(georeferencing), _options(page))
     pixels = page.asarray(squeeze=False, maxworkers=core_count())[:, 0]
     pixels = pixels[0] if len(pixels) == 1 else np.moveaxis(pixels[..., 0], 0, -1)
     pixels = np.ascontiguousarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
@@ -153,44 +155,6 @@ def _frame(page: tifffile.TiffPage, layout: Layout, fields: Directory, photo: Ph
         photo.notes.append("values above 1, which are brighter than white, were clipped")
     frame.pixels = unpremultiplied(pixels) if _is_premultiplied(native.options) else pixels
     return frame
-
-
-def _check_imagej(stack: tifffile.TiffPageSeries) -> None:
-    if "C" in stack.axes and "S" not in stack.axes:
-        raise MediaError(
-            "an ImageJ composite holds each colour as a grey page; save it with the type RGB Color"
-        )
-    if stack.is_truncated:  # as ImageJ saves one of over 4 GB
-        raise MediaError("the ImageJ stack has more pictures than pages; save it as a sequence")
-
-
-def _check_supported(page: tifffile.TiffPage) -> None:
-    bands, kind = page.samplesperpixel, page.photometric
-    in_jpeg = kind == PHOTOMETRIC.YCBCR and page.compression in (
-        COMPRESSION.JPEG,
-        COMPRESSION.OJPEG,
-    )
-    if kind == PHOTOMETRIC.SEPARATED:
-        bands_fit = bands in (4, 5) and page.sampleformat == 1
-    else:
-        bands_fit = bands <= (1 if kind == PHOTOMETRIC.PALETTE else 4)
-    if not (
-        in_jpeg or kind in {*_GREY, PHOTOMETRIC.RGB, PHOTOMETRIC.PALETTE, PHOTOMETRIC.SEPARATED}
-    ):
-        problem = f"{getattr(kind, 'name', kind)} colour"
-    elif not bands_fit:
-        problem = f"{bands} bands"
-    elif page.imagedepth > 1:
-        problem = "a volume for a page"
-    elif (
-        page.dtype is None
-        or page.dtype.char not in "?BHefd"
-        or isinstance(page.bitspersample, tuple)
-    ):
-        problem = f"{page.dtype or 'mixed'} samples"
-    else:
-        return
-    raise MediaError(f"a TIFF with {problem} is not supported; convert it to 8- or 16-bit RGB")
 
 
 def _options(page: tifffile.TiffPage) -> dict[str, Any]:

@@ -1,5 +1,7 @@
 """The metadata in a TIFF directory, and putting it back."""
 
+import re
+
 from photic.media.ifd import (
     ASCII,
     BYTE,
@@ -28,7 +30,7 @@ NO_DATA = 42113
 LAYERS = 37724
 _OWN_FIELDS = {Tag.XMP, Tag.IPTC, Tag.ICC, Tag.PHOTOSHOP}
 _POINTER_KINDS = (13, 18)
-_DESCRIPTION = 270
+_DESCRIPTION, _GDAL_METADATA = 270, 42112
 _DOTS_PER_INCH = {2: 1, 3: 2.54}
 
 
@@ -67,6 +69,14 @@ def fields_of(metadata: Metadata, layout: Layout) -> Directory:
     if metadata.icc:
         fields[Tag.ICC] = Field(UNDEFINED, metadata.icc)
     return fields
+
+
+def without_statistics(fields: Directory) -> Directory:
+    """GDAL notes each band's range, by which map viewers would stretch the new picture."""
+    if _GDAL_METADATA not in fields:
+        return fields
+    text = re.sub(rb'\s*<Item name="STATISTICS_[^<]*</Item>', b"", fields[_GDAL_METADATA].value)
+    return fields | {_GDAL_METADATA: Field(ASCII, text)}
 
 
 def beside_exif(metadata: Metadata, layout: Layout) -> Directory:
