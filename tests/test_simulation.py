@@ -1,12 +1,13 @@
 import json
 
+import imagecodecs
 import numpy as np
 import pytest
 import tifffile
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
-from support import run_photic, underwater
+from support import psnr, run_photic, underwater
 
 from photic.errors import InputError
 from photic.jobs.simulate import Settings, simulate
@@ -156,3 +157,17 @@ def test_a_broken_photo_is_named_and_the_rest_are_made(clear, tmp_path):
 def test_bad_settings_are_refused(options):
     with pytest.raises(InputError):
         Settings(**options)
+
+
+def test_pairs_are_in_srgb_and_floats_on_another_scale_are_refused(tmp_path):
+    scene, folder = underwater(), tmp_path / "clear"
+    folder.mkdir()
+    profile = imagecodecs.cms_profile("adobergb")
+    wide = imagecodecs.cms_transform(
+        scene, imagecodecs.cms_profile("srgb"), profile, colorspace="rgb", outcolorspace="rgb"
+    )
+    Image.fromarray(wide).save(folder / "wide.png", icc_profile=profile)
+    tifffile.imwrite(folder / "floats.tif", scene.astype(np.float32), photometric="rgb")
+    (failure,) = simulate(folder, tmp_path / "pairs", Settings()).failures
+    assert "floats.tif" in failure and "0..1" in failure
+    assert psnr(read_rgb(tmp_path / "pairs/reference/wide.png"), scene) > 40 > psnr(wide, scene)

@@ -1,4 +1,5 @@
 import shutil
+import sys
 from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
@@ -190,3 +191,11 @@ def test_resizing_does_not_hide_floats_on_another_scale(pairs):
     tifffile.imwrite(pairs / "raw/floats.tif", floats, photometric="rgb")
     (skipped,) = evaluate(pairs / "raw", size=32, metrics=["entropy"]).skipped
     assert skipped.path.name == "floats.tif" and "from 0 to 1" in skipped.reason
+
+
+def test_a_raw_file_without_the_extra_does_not_stop_the_rest(pairs, monkeypatch):
+    (pairs / "raw/dive.raf").write_bytes(b"FUJIFILMCCD-RAW ")
+    monkeypatch.setitem(sys.modules, "rawpy", None)
+    monkeypatch.delitem(sys.modules, "photic.media.photos.raw", raising=False)
+    result = evaluate(pairs / "raw", metrics=["entropy"])
+    assert result.images and "'raw' extra" in result.skipped[0].reason

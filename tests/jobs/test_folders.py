@@ -194,3 +194,14 @@ def test_photos_run_together_only_within_the_budget(photo, monkeypatch, room, to
     with ThreadPoolExecutor(3) as pool:
         list(pool.map(lambda n: enhance_photo(source, Path(n), Slow(), format="png"), "123"))
     assert (len(counts), max(counts)) == (3, together)
+
+
+def test_a_stopped_run_does_not_wait_for_photos_that_have_no_room(photo):
+    source = photo("a.png")
+    with budget.within_budget():
+        budget.claim(budget.BUDGET)
+        with budget.photo_pool() as pool:
+            work = pool.submit(enhance_photo, source, Path("b"), photic.Enhancer(), format="png")
+            while not work.running():
+                time.sleep(0.01)
+    assert "stopped" in str(work.exception())

@@ -6,7 +6,7 @@ from os import PathLike, fspath
 from pathlib import Path
 
 import photic
-from photic.errors import InputError, MediaError
+from photic.errors import InputError, MediaError, MissingExtraError
 from photic.evaluation.applications import application_scores
 from photic.evaluation.loading import MismatchedSizeError, Model, Size, load, parse_size
 from photic.evaluation.results import INPUT, SCORES, Evaluation, Protocol, Scored, few
@@ -141,7 +141,7 @@ def _score(
             results[method].scores.update(application_scores(image, loaded.reference, names))
     except MismatchedSizeError as error:
         return Skipped(sample.path, "mismatched_size", str(error))
-    except (MediaError, InputError, OSError) as error:
+    except (MediaError, InputError, MissingExtraError, OSError) as error:
         return Skipped(sample.path, "unreadable", str(error))
     height, width = loaded.image.shape[:2]
     return Scored(sample, (width, height), results)

@@ -2,14 +2,12 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
-from photic.cores import core_count
 from photic.enhancer import Enhancer, Grader
 from photic.errors import InputError, MediaError, MissingExtraError
 from photic.grade.grade import Grade
@@ -17,6 +15,7 @@ from photic.grade.pixels import AnyImage
 from photic.grade.spaces import ColourSpace
 from photic.grade.thumbnail import grid
 from photic.jobs.task import Task
+from photic.media.photos.budget import photo_pool
 from photic.models.catalogue import DEFAULT_MODEL, SHIPPED, model_path
 
 LOCK_SAMPLE = 48
@@ -98,13 +97,10 @@ def shared_grade(tasks: Sequence[Task], grader: Grader, progress: SampleProgress
     sample = [tasks[index] for index in grid(len(tasks), min(len(tasks), LOCK_SAMPLE))]
     results = []
     progress(0, len(sample))
-    pool = ThreadPoolExecutor(core_count())
-    try:
+    with photo_pool() as pool:
         for result in pool.map(estimate, sample):
             results.append(result)
             progress(len(results), len(sample))
-    finally:
-        pool.shutdown(cancel_futures=True)
     if all(isinstance(result, MediaError) for result in results):
         raise MediaError(str(results[0]))
     return Grade.mean(result for result in results if isinstance(result, Grade))

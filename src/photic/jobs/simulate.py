@@ -5,7 +5,6 @@ import json
 import math
 import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
@@ -15,12 +14,13 @@ import numpy as np
 
 import photic
 from photic import simulation
-from photic.cores import core_count
-from photic.errors import InputError, MediaError
+from photic.errors import InputError, MediaError, MissingExtraError
 from photic.files import atomic_write
+from photic.grade.grade import Grade
+from photic.grade.pixels import check_range
 from photic.media.pairs import match_by_stem
 from photic.media.photos import Frame, Photo, read_photo, upright, write_photo
-from photic.media.photos.budget import within_budget
+from photic.media.photos.budget import photo_pool, within_budget
 from photic.media.photos.pixels import as_rgb, with_depth
 
 FORMAT_VERSION = 1
@@ -80,19 +80,16 @@ def simulate(
         raise InputError(f"{taken} exists. Choose another folder, or pass --overwrite.")
 
     outcome = Outcome([], [])
-    with ThreadPoolExecutor(core_count()) as pool:
+    with photo_pool() as pool:
         work = partial(_make_pairs, destination=destination, settings=settings)
         futures = [pool.submit(work, photo) for photo in photos]
-        try:
-            for done, (photo, future) in enumerate(zip(photos, futures, strict=True), 1):
-                try:
-                    outcome.pairs.extend(future.result())
-                except (MediaError, InputError) as error:
-                    outcome.failures.append(f"{photo.path}: {error}")
-                if progress:
-                    progress(done, len(photos))
-        finally:
-            pool.shutdown(cancel_futures=True)
+        for done, (photo, future) in enumerate(zip(photos, futures, strict=True), 1):
+            try:
+                outcome.pairs.extend(future.result())
+            except (MediaError, InputError, MissingExtraError) as error:
+                outcome.failures.append(f"{photo.path}: {error}")
+            if progress:
+                progress(done, len(photos))
     if outcome.pairs:
         record = {
             "format": "photic-simulation",
@@ -139,6 +136,9 @@ def _find(source: Path, destination: Path, depth: Path | None) -> list[_Clear]:
 def _make_pairs(clear: _Clear, destination: Path, settings: Settings) -> list[dict[str, Any]]:
     photo = read_photo(clear.path)
     image = np.ascontiguousarray(upright(as_rgb(photo.pixels), photo.orientation))
+    check_range(image)
+    if photo.space:  # the pairs carry no profile
+        image = Grade.to_srgb(photo.space).apply(image)
     if image.dtype != np.uint8:
         image = with_depth(image, np.uint16)
     height, width = image.shape[:2]

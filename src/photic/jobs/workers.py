@@ -4,7 +4,7 @@ import logging
 import socket
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -12,6 +12,7 @@ import photic
 from photic.cores import core_count
 from photic.errors import InputError, PhoticError, needs_extra
 from photic.jobs.task import Attempt, Options, Task, attempt
+from photic.media.photos.budget import photo_pool
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -25,15 +26,12 @@ def run_here(
     tasks: list[Task], grader: "Grader", options: Options, progress: ClipProgress
 ) -> Generator[tuple[Task, Attempt], None, None]:
     """Photos go one to a core. Clips follow one at a time, as each uses every core."""
-    pool = ThreadPoolExecutor(core_count())
-    try:
+    with photo_pool() as pool:
         yield from _a_few_at_a_time(
             (task for task in tasks if task.kind != "video"),
             lambda task: pool.submit(attempt, task, grader, options),
             lambda: 2 * core_count(),
         )
-    finally:
-        pool.shutdown(cancel_futures=True)
     for task in tasks:
         if task.kind == "video":
             yield task, attempt(task, grader, options, partial(progress, task))

@@ -2,15 +2,33 @@
 
 import threading
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import ContextVar
 
 from photic.cores import core_count
+from photic.errors import MediaError
 
 # Enough for every core to hold a camera's photo, but not a mosaic.
 BUDGET = max(500_000_000, 50_000_000 * core_count())
 
 _claims: dict[int, int] = {}  # pixels, by thread
 _released = threading.Condition()
+_stopped: ContextVar[threading.Event | None] = ContextVar("stopped", default=None)
+
+
+@contextmanager
+def photo_pool() -> Iterator[ThreadPoolExecutor]:
+    """A thread a core. Leaving it drops the work that has not begun, or that waits for room."""
+    stopped = threading.Event()
+    pool = ThreadPoolExecutor(core_count(), initializer=_stopped.set, initargs=(stopped,))
+    try:
+        yield pool
+    finally:
+        with _released:
+            stopped.set()
+            _released.notify_all()
+        pool.shutdown(cancel_futures=True)
 
 
 @contextmanager
@@ -34,5 +52,8 @@ def claim(pixel_count: int) -> None:
         if _claims.get(thread, pixel_count) < pixel_count:
             _claims[thread] = 0  # a thread that waits holds nothing, so none can block another
             _released.notify_all()
-            _released.wait_for(lambda: sum(_claims.values()) <= max(BUDGET - pixel_count, 0))
+            stopped, room = _stopped.get() or threading.Event(), max(BUDGET - pixel_count, 0)
+            _released.wait_for(lambda: stopped.is_set() or sum(_claims.values()) <= room)
+            if stopped.is_set():
+                raise MediaError("the run was stopped")
             _claims[thread] = pixel_count
