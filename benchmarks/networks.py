@@ -1,6 +1,6 @@
 """RSFDM-Net, MIEN, tensors and training, beside their baselines.
 
-python benchmarks/networks.py [rsfdm] [mien] [large] [tensors] [sampler] [look] [gpu]
+python benchmarks/networks.py [rsfdm] [table] [mien] [large] [tensors] [sampler] [look] [gpu]
 """
 
 import sys
@@ -35,9 +35,12 @@ def as_batch(picture):
     return torch.tensor(picture).permute(2, 0, 1)[None].contiguous() / 255
 
 
+def apart(result, plain):
+    return psnr(result / 255, plain[0].permute(1, 2, 0).clamp(0, 1).numpy())
+
+
 def agreement(result, plain):
-    expected = plain[0].permute(1, 2, 0).clamp(0, 1).numpy()
-    return f"({psnr(result / 255, expected):.1f} dB apart)"
+    return f"({apart(result, plain):.1f} dB apart)"
 
 
 @torch.no_grad()
@@ -52,6 +55,21 @@ def rsfdm():
     (slow,) = seconds(lambda: network.layer_by_layer(batch, batch), repeats=2)
     remark = agreement(ours(small), network.layer_by_layer(batch, batch))
     report("rsfdm, 1080x720", fast, "PyTorch, layer by layer", slow, remark)
+
+
+@torch.no_grad()
+def table():
+    """RSFDM-Net's table against the network run on every pixel, on photos sampled to 128x128."""
+    ours, scores = photic.Enhancer("rsfdm"), []
+    network = saved_in(ours.model).build()
+    for folder in ("uieb/val/raw", "c60", "oceandark", "media/photos"):
+        for path in sorted((DATA / folder).iterdir()):
+            picture = np.array(Image.fromarray(read_rgb(path)).resize((128, 128), Image.NEAREST))
+            scores.append(apart(ours(picture), network.predict(as_batch(picture))))
+    print(
+        f"rsfdm's table on {len(scores)} photos: mean {np.mean(scores):.1f} dB, "
+        f"least {min(scores):.1f} dB, {sum(score < 45 for score in scores)} under 45 dB"
+    )
 
 
 @torch.no_grad()
@@ -127,6 +145,8 @@ def look():
 
 
 if __name__ == "__main__":
-    cases = {case.__name__: case for case in (rsfdm, mien, large, tensors, gpu, sampler, look)}
+    cases = {
+        case.__name__: case for case in (rsfdm, table, mien, large, tensors, gpu, sampler, look)
+    }
     for name in sys.argv[1:] or cases:
         cases[name]()

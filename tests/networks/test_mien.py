@@ -111,7 +111,7 @@ def test_fenet_features_are_placed_bilinearly():
 
 
 def test_training_and_use_agree_on_a_picture_that_is_its_own_thumbnail():
-    network, picture = shaken(MIEN(**SMALL, standardise=True)), torch.rand(2, 3, 16, 16)
+    network, picture = shaken(MIEN(**SMALL, stretch=True)), torch.rand(2, 3, 16, 16)
     close(network(picture, picture.clone(), centres(16), centres(16)), network.predict(picture))
 
 

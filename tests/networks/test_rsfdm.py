@@ -8,6 +8,7 @@ from photic.networks.architectures import build_network
 from photic.networks.rsfdm import RSFDMNet
 from photic.networks.rsfdm_conditional import AFGM, CA, MCAM, MCAMScale
 from photic.networks.rsfdm_primary import GSM, TFE
+from photic.networks.stretch import stretched
 from photic.training.variants import variants
 
 close = torch.testing.assert_close
@@ -116,7 +117,9 @@ def test_conditioning_has_one_size_whatever_the_resolution():
 
 @pytest.mark.parametrize("name", variants("rsfdm"))
 def test_the_folded_network_has_the_values_and_gradients_of_the_plain_one(name):
-    network = build_network("rsfdm", variants("rsfdm")[name].network | {"thumbnail_size": 16})
+    network = build_network(
+        "rsfdm", variants("rsfdm")[name].network | {"thumbnail_size": 16, "stretch": name == "full"}
+    )
     for weights in network.parameters():
         weights.data += 0.05 * torch.randn_like(weights)
     thumbnail, pixels = torch.rand(2, 3, 16, 16), torch.rand(2, 3, 5, 7)
@@ -124,6 +127,13 @@ def test_the_folded_network_has_the_values_and_gradients_of_the_plain_one(name):
     close(*results)
     weights = list(network.parameters())
     close(*(torch.autograd.grad(r.square().mean(), weights) for r in results), atol=1e-4, rtol=1e-3)
+
+
+def test_stretching_takes_each_channel_most_of_the_way_to_its_full_range():
+    ramp = torch.linspace(0, 1, 256).view(1, 1, 16, 16)
+    picture = torch.cat([0.2 + 0.3 * ramp, ramp, 0.5 + 0.01 * ramp], 1)
+    full = torch.cat([ramp, ramp, 0.01 * ramp / 0.15], 1)
+    close(stretched(picture, picture), picture.lerp(full, 0.8))
 
 
 def test_the_seven_settings_of_table_3_differ():

@@ -10,6 +10,8 @@ WEIGHTS = Path(__file__).parent / "weights"
 
 SHIPPED = {
     "photic": "The default: the best pictures and the fastest. Leaves good photos alone.",
+    "rsfdm": "RSFDM-Net, from its paper. Nearly as fast, and also gives a LUT.",
+    "mien": "MIEN, from its paper. Runs on every pixel: far slower, and has no LUT.",
 }
 
 

@@ -22,16 +22,18 @@ def restore(network: Network, images: Tensor) -> Tensor:
     """Enhance Bx3xHxW float32 images in 0..1 with a network in evaluation mode."""
     small = thumbnails(images, network.thumbnail_size)
     if isinstance(network, GradeNetwork):
-        # One pass for the whole batch: on a GPU, launching the small kernels is the main cost.
-        tables = (
-            torch.vmap(network.table)(small[:, None])
-            if len(small) > 1
-            else network.table(small)[None]
-        )
-        return apply_tables(tables, images)
+        return apply_tables(_tables(network, small[:, None]), images)
     if isinstance(network, SpatialNetwork):
         return _in_tiles(network, small, images)
     raise TypeError(f"{type(network).__name__} is neither a grade nor a spatial network")
+
+
+def _tables(network: GradeNetwork, small: Tensor) -> Tensor:
+    # One pass for a whole batch saves a GPU most of its launches. On other backends, vmap fails
+    # to make constants.
+    if len(small) > 1 and small.device.type in ("cpu", "cuda"):
+        return torch.vmap(network.table)(small)
+    return torch.stack([network.table(one) for one in small])
 
 
 def _in_tiles(network: SpatialNetwork, small: Tensor, images: Tensor) -> Tensor:

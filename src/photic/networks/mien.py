@@ -17,9 +17,9 @@ from photic.errors import InputError
 from photic.networks.base import SpatialNetwork, centres
 from photic.networks.dark_frames import restrained
 from photic.networks.mien_modules import AFSM, SFRM, Context, Part, convolution
+from photic.networks.stretch import stretched
 
 Width = Annotated[int, Field(ge=1, le=1024)]
-_LEAST_DEVIATION = 0.02  # limits how far standardising stretches a flat picture
 
 
 class FEBlock(nn.Module):
@@ -120,8 +120,8 @@ class MIEN(SpatialNetwork):
         The side that a picture is sampled to for all that is global.
     fenet_size
         The side that FEnet works at. It divides `thumbnail_size`.
-    standardise
-        Whether the network also sees each channel less its mean, over its deviation.
+    stretch
+        Whether to start from the picture with each channel stretched. The paper does not.
     without
         The parts to leave out, which gives every column of Tables 2, 3 and 4.
     guarded
@@ -135,7 +135,7 @@ class MIEN(SpatialNetwork):
         groups: Annotated[int, Field(ge=1, le=16)] = 2,
         thumbnail_size: Annotated[int, Field(ge=16, le=1024)] = 256,
         fenet_size: Annotated[int, Field(ge=4)] = 256,
-        standardise: bool = False,
+        stretch: bool = False,
         without: tuple[Part, ...] = (),
         guarded: bool = True,
     ) -> None:
@@ -145,15 +145,15 @@ class MIEN(SpatialNetwork):
         if thumbnail_size % fenet_size:
             raise InputError("network.fenet_size must divide network.thumbnail_size")
         self.thumbnail_size, self.fenet_size = thumbnail_size, fenet_size
-        self.standardise, self.guarded = standardise, guarded
-        inputs = 6 if standardise else 3
+        self.stretch, self.guarded = stretch, guarded
+        inputs = 6 if stretch else 3
         guide = 0 if "fenet" in without else fenet_widths[0]
         self.fenet = FEnet(inputs, fenet_widths, without) if guide else None
         self.orsnet = (
             None if "orsnet" in without else ORSnet(inputs, orsnet_width, guide, groups, without)
         )
         self.tail = convolution(orsnet_width if self.orsnet else guide, 3, 1)
-        for weights in self.tail.parameters():  # the network starts as the identity
+        for weights in self.tail.parameters():  # the network starts by changing nothing
             nn.init.zeros_(weights)
         self.margin = self.orsnet.reach if self.orsnet else 0
 
@@ -168,18 +168,14 @@ class MIEN(SpatialNetwork):
             everywhere = (centres(length, whole.device) for length in whole.shape[-2:])
             _, contexts = self.orsnet(whole, placed(features, *everywhere))
             x, _ = self.orsnet(self._inputs(pixels, thumbnail), x, contexts)
-        result = pixels + self.tail(x) / 2
+        result = (stretched(pixels, thumbnail) if self.stretch else pixels) + self.tail(x) / 2
         return (
             restrained(result, pixels, thumbnail) if self.guarded and not self.training else result
         )
 
     def _inputs(self, pixels: Tensor, thumbnail: Tensor) -> Tensor:
-        centred = 4 * pixels - 2
-        if not self.standardise:
-            return centred
-        mean = thumbnail.mean((2, 3), keepdim=True)
-        variance = (thumbnail - mean).square().mean((2, 3), keepdim=True)
-        return torch.cat([centred, (pixels - mean) * (variance + _LEAST_DEVIATION**2).rsqrt()], 1)
+        views = [pixels, stretched(pixels, thumbnail)] if self.stretch else [pixels]
+        return 4 * torch.cat(views, 1) - 2
 
 
 def placed(features: Tensor | None, rows: Tensor, columns: Tensor) -> Tensor | None:
