@@ -147,6 +147,8 @@ def test_a_worker_with_another_model_fails_and_a_lost_scheduler_is_named(photo, 
         result = command(*words)
         other = hashlib.sha256(Path("photic.onnx").read_bytes()).hexdigest()[:16]
         assert result.exit_code == 1 and f"with model {other}, not" in result.output
+        Path("photic.onnx").unlink()
+        assert "cannot load the model" in command(*words).output
 
         cluster.scale(0)
         wait_until(lambda: not cluster.scheduler.workers and not cluster.scheduler.tasks)

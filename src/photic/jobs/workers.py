@@ -1,11 +1,13 @@
 """Where a run's tasks are carried out: on this machine's threads, or on a Dask cluster."""
 
 import logging
+import pickle
+import secrets
 import socket
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
-from functools import partial
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING
 
 import photic
@@ -43,7 +45,8 @@ def run_on_cluster(
     """Workers must see the files under the same absolute paths as this machine does."""
     with _connected(scheduler) as client:
         # Sent once. As a task's result, unlike scattered data, it outlives a worker's death.
-        shared = client.submit(next, iter([grader]), pure=False)
+        # Packed, so that a model is loaded by the task, which can say if it is missing.
+        shared = client.submit(bytes, pickle.dumps((grader, secrets.token_hex(8))), pure=False)
         executor, expected = client.get_executor(pure=False), _fingerprint(grader)
 
         def submit(task: Task) -> Future[Attempt]:
@@ -92,9 +95,20 @@ def _fingerprint(grader: "Grader") -> str:
     return f"Photic {photic.__version__}" + (f" with model {model.sha256[:16]}" if model else "")
 
 
-def _attempt_if_alike(task: Task, grader: "Grader", options: Options, expected: str) -> Attempt:
+@lru_cache(maxsize=1)
+def _unpacked(packed: bytes) -> "Grader":
+    """Once a run: the random token beside the grader makes the next run read the disk again."""
+    return pickle.loads(packed)[0]
+
+
+def _attempt_if_alike(task: Task, packed: bytes, options: Options, expected: str) -> Attempt:
+    worker = f"the worker on {socket.gethostname()}"
+    try:
+        grader = _unpacked(packed)
+    except (PhoticError, OSError) as error:
+        return Attempt(None, f"{worker} cannot load the model: {error}")
     if (found := _fingerprint(grader)) != expected:
-        return Attempt(None, f"the worker on {socket.gethostname()} has {found}, not {expected}")
+        return Attempt(None, f"{worker} has {found}, not {expected}")
     return attempt(task, grader, options)
 
 
