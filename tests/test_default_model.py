@@ -1,5 +1,7 @@
 """What the shipped default model promises: good pictures, and no harm."""
 
+import io
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -82,6 +84,11 @@ def test_bare_water_shows_no_bands(top, bottom):
     assert largest_step(photic.enhance(water(top, bottom))) <= 2
 
 
+def test_bare_water_between_black_bars_is_left_alone():
+    image = np.pad(water((30, 130, 170), (10, 90, 140)), ((50, 50), (0, 0), (0, 0)))
+    assert np.abs(photic.enhance(image).astype(int) - image).max() <= 2
+
+
 @pytest.mark.parametrize("shade", [0.5, 0.8, 1.3])
 @pytest.mark.parametrize("ends", [((30, 130, 170), (10, 80, 130)), ((60, 140, 90), (40, 110, 70))])
 def test_water_around_a_subject_shows_no_bands(ends, shade):
@@ -101,6 +108,14 @@ def test_black_bars_and_turning_hardly_change_the_grade():
     barred = np.pad(image, ((60, 60), (0, 0), (0, 0)))
     assert psnr(photic.enhance(barred)[60:-60], photic.enhance(image)) > 38
     assert psnr(photic.enhance(np.rot90(image)), np.rot90(photic.enhance(image))) > 45
+
+
+@pytest.mark.parametrize("bars", [((61, 61), (0, 0)), ((0, 0), (43, 43))])
+def test_the_smeared_edge_of_a_compressed_bar_hardly_changes_the_grade(bars):
+    image = underwater(240, 320)
+    Image.fromarray(np.pad(image, (*bars, (0, 0)))).save(file := io.BytesIO(), "JPEG", quality=85)
+    grade = photic.Enhancer().estimate(Image.open(file))
+    assert psnr(grade.apply(image), photic.enhance(image)) > 33
 
 
 @needs_shared

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from photic.networks.guards import _REDNESS, _TO_REDDEN, LEVEL, _rising, detail
+from photic.networks.guards import LEVEL, REDNESS, TO_REDDEN, detail, rising
 
 _MOST_GAIN = 4
 
@@ -16,16 +16,18 @@ _MOST_GAIN = 4
 def restrained(result: Tensor, pixels: Tensor, thumbnail: Tensor) -> Tensor:
     """Bx3x... results with black kept, no red cast if dim, and no change if unlit or empty."""
     patches = functional.avg_pool2d(thumbnail, 4).flatten(2)
-    shapes = torch.stack([detail(one) for one in thumbnail.split(1)]).view(-1, 1, 1)
-    trust = _rising(shapes, 0.5 * LEVEL, 1.5 * LEVEL)
-    trust = trust * _rising(patches.amax((1, 2), True), 12 * LEVEL, 48 * LEVEL)
-    dimness = 1 - _rising(patches.amax(1, True).mean(2, True), 0.35, 0.5)
+    shapes = torch.stack(
+        [detail(one, torch.ones_like(one[:, :1])) for one in thumbnail.split(1)]
+    ).view(-1, 1, 1)
+    trust = rising(shapes, 0.5 * LEVEL, 1.5 * LEVEL)
+    trust = trust * rising(patches.amax((1, 2), True), 12 * LEVEL, 48 * LEVEL)
+    dimness = 1 - rising(patches.amax(1, True).mean(2, True), 0.35, 0.5)
 
     before = pixels.flatten(2)
     after = result.flatten(2).clamp(0, 1).minimum(_MOST_GAIN * before.amax(1, True))
     # Lamp-lit scenes have lost little red, so what was not red there should not become so.
-    redness = before.new_tensor([_REDNESS])
+    redness = before.new_tensor([REDNESS])
     gain = after.sum(1, True) / (before.sum(1, True) + LEVEL)
     excess = (redness @ after - gain * (redness @ before).relu()).relu()
-    after = after - before.new_tensor([_TO_REDDEN]).T * (dimness * excess)
+    after = after - before.new_tensor([TO_REDDEN]).T * (dimness * excess)
     return (before + trust * (after - before)).reshape(pixels.shape)

@@ -9,38 +9,44 @@ from torch import Tensor
 from torch.nn import functional
 
 from photic.networks.base import lattice
-from photic.networks.statistics import Statistics, lit_shares
+from photic.networks.statistics import Statistics
 
 LEVEL = 1 / 255
 MOST_GAIN = 3
 # Close to CIELAB's a*: about 0 for grey, sand and brown, and above it for pink, red and magenta.
-_REDNESS = (0.7, -1.0, 0.3)
+REDNESS = (0.7, -1.0, 0.3)
 # The change of colour that adds one unit of redness and no brightness.
-_TO_REDDEN = (0.76, -0.4, 0.23)
+TO_REDDEN = (0.76, -0.4, 0.23)
 _DAYLIGHT_REDNESS = 5 * LEVEL
 _MAGENTA_ALLOWANCE = 5 * LEVEL
 _STEEPNESS_PER_LEVEL = 0.6
 
 
-def _rising(value: Tensor, start: float, end: float) -> Tensor:
+def rising(value: Tensor, start: float, end: float) -> Tensor:
     return ((value - start) / (end - start)).clamp(0, 1)
 
 
-def detail(thumbnail: Tensor) -> Tensor:
-    """The contrast of a 1x3xSxS thumbnail's shapes. Noise averages out and gradients cancel."""
-    blocks = functional.avg_pool2d(thumbnail, thumbnail.shape[-1] // 16).mean(1)
-    down, across = (blocks.diff(n=2, dim=axis).square().mean() for axis in (1, 2))
-    return ((down + across) / 12).sqrt()
+def detail(thumbnail: Tensor, shares: Tensor) -> Tensor:
+    """The contrast of a 1x3xSxS thumbnail's shapes, among the pixels that have 1x1xSxS `shares`.
+
+    Noise averages out, gradients cancel, and the edge of a black bar is no shape.
+    """
+    weighted = torch.cat([thumbnail.mean(1, keepdim=True) * shares, shares], 1)
+    sums, weights = functional.avg_pool2d(weighted, thumbnail.shape[-1] // 16)[0]
+    blocks, lit = sums / weights, (weights > 0.25 * weights.mean()).to(weights.dtype)
+    blocks, lit = (torch.cat([plane, plane.T], 1) for plane in (blocks, lit))
+    counted = lit[:-2] * lit[1:-1] * lit[2:]
+    return ((blocks.diff(n=2, dim=0).square() * counted).sum() / (6 * counted.sum() + 1e-6)).sqrt()
 
 
 def trust(thumbnail: Tensor, statistics: Statistics, slopes: Tensor) -> Tensor:
     """How much of a grade to use, given its 3x3xN `slopes` at the picture's usual colours."""
-    shapes = detail(thumbnail)
-    not_flat = _rising(shapes, 0.5 * LEVEL, 1.5 * LEVEL)
-    not_black = _rising(statistics.quantiles[0, 3, -2], 12 * LEVEL, 40 * LEVEL)
+    shapes = detail(thumbnail, statistics.shares)
+    not_flat = rising(shapes, 0.5 * LEVEL, 1.5 * LEVEL)
+    not_black = rising(statistics.quantiles[0, 3, -2], 12 * LEVEL, 40 * LEVEL)
     # Water takes red away, so a picture that red rules was taken in air or is well lit.
     mean = statistics.mean[0, :3, 0]
-    not_warm = 1 - _rising(mean[0] - mean[1:].amax(0), 12 * LEVEL, 32 * LEVEL)
+    not_warm = 1 - rising(mean[0] - mean[1:].amax(0), 12 * LEVEL, 32 * LEVEL)
     # The smoother the picture, the sooner a steep curve shows as bands and noise.
     steepness = slopes.square().sum(1).sqrt().mean(1).amax(0)
     allowed = 1.5 + _STEEPNESS_PER_LEVEL * shapes / LEVEL
@@ -48,14 +54,14 @@ def trust(thumbnail: Tensor, statistics: Statistics, slopes: Tensor) -> Tensor:
     return not_flat * not_black * not_warm * gentle
 
 
-def grey_kept_grey(curves: Tensor, colours: Tensor) -> Tensor:
-    """Give all channels one curve if the 1x3xN `colours` have no colour."""
-    chroma = ((colours.amax(1) - colours.amin(1)) * lit_shares(colours)[:, 0]).sum()
-    return torch.lerp(curves.mean(0), curves, _rising(chroma, 0.5 * LEVEL, 3 * LEVEL))
+def grey_kept_grey(curves: Tensor, colours: Tensor, shares: Tensor) -> Tensor:
+    """Give all channels one curve if 1x3xN `colours`, weighted by `shares`, have no colour."""
+    chroma = ((colours.amax(1) - colours.amin(1)) * shares[:, 0]).sum() / shares.sum()
+    return torch.lerp(curves.mean(0), curves, rising(chroma, 0.5 * LEVEL, 3 * LEVEL))
 
 
 def without_red_cast(
-    curves: Tensor, colours: Tensor, graded: Tensor, statistics: Statistics
+    curves: Tensor, colours: Tensor, shares: Tensor, graded: Tensor, statistics: Statistics
 ) -> Tensor:
     """Keep each tone, on average, from ending redder than both neutral and its own input.
 
@@ -64,13 +70,13 @@ def without_red_cast(
     """
     green, tones = colours[0, 1], lattice(curves.shape[-1], curves.device)[0, 2, 0, :, None]
     spread = 0.3 * statistics.deviation[0, 1] + 3 * LEVEL
-    shares = (lit_shares(colours)[0].log() - ((green - tones) / spread).square()).softmax(1)
+    in_tone = (shares[0].log() - ((green - tones) / spread).square()).softmax(1)
 
-    redness = curves.new_tensor([_REDNESS])
-    before, after = ((shares * (redness @ both[0])).sum(1) for both in (colours, graded))
-    daylight = _rising(statistics.mean[0, 1], 0.35, 0.55)
+    redness = curves.new_tensor([REDNESS])
+    before, after = ((in_tone * (redness @ both[0])).sum(1) for both in (colours, graded))
+    daylight = rising(statistics.mean[0, 1], 0.35, 0.55)
     excess = (after - before.clamp_min(0) - daylight * _DAYLIGHT_REDNESS).clamp_min(0)
-    along_green = curves.new_tensor(_TO_REDDEN)[:, None] * curves.new_tensor([0, 1, 0])
+    along_green = curves.new_tensor(TO_REDDEN)[:, None] * curves.new_tensor([0, 1, 0])
     return curves - along_green[..., None] * excess
 
 

@@ -87,10 +87,12 @@ class PhoticNet(GradeNetwork):
         nodes = lattice(size, thumbnail.device).reshape(3, -1)
         curves = _curves(nodes[2, :size].expand(1, 3, size), mix, statistics)
         if self.guarded:
-            colours = thumbnail[..., 1::3, 1::3].flatten(2)
+            colours, shares = (
+                whole[..., 1::3, 1::3].flatten(2) for whole in (thumbnail, statistics.shares)
+            )
             graded = _mapped(colours, mix, statistics)
-            curves = guards.without_red_cast(curves, colours, graded, statistics)
-            curves = guards.grey_kept_grey(curves, colours)
+            curves = guards.without_red_cast(curves, colours, shares, graded, statistics)
+            curves = guards.grey_kept_grey(curves, colours, shares)
             curves = curves * guards.trust(thumbnail, statistics, _slopes(mix, statistics))
         red, green, blue = curves.unbind(1)
         change = red[..., None] + (green[..., None] + blue[:, None]).reshape(3, 1, -1)

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 BINS = 128
 LEVELS = (0.002, 0.01, 0.03, 0.1, 0.25, 0.5, 0.75, 0.9, 0.97, 0.99, 0.998)
@@ -14,6 +15,7 @@ _BLACK = 2.5 / 255
 class Statistics(NamedTuple):
     """Of four channels: red, green, blue and their mean."""
 
+    shares: Tensor  # B x 1 x H x W: how much each pixel counts
     quantiles: Tensor  # B x 4 x len(LEVELS)
     mean: Tensor  # B x 4 x 1
     deviation: Tensor  # B x 4 x 1
@@ -32,16 +34,23 @@ class Statistics(NamedTuple):
         return torch.cat([part.flatten(1) for part in parts], 1)
 
 
-def lit_shares(colours: Tensor) -> Tensor:
-    """Bx1xN weights for Bx3xN colours that sum to 1 and leave out black bars and vignettes."""
-    lit = (colours.amax(1, keepdim=True) > _BLACK) + 1e-6
-    return lit / lit.sum(2, keepdim=True)
+def _lit_shares(thumbnail: Tensor) -> Tensor:
+    """Bx1xHxW weights that sum to 1 and leave out what is black, such as bars and vignettes."""
+    brightest = thumbnail.amax(1)
+
+    def clear_of_bars(axis: int) -> Tensor:
+        # Compression smears a bar's edge into the lines beside it, so those go too.
+        bars = (brightest.mean(axis)[:, None] < _BLACK).to(thumbnail.dtype)
+        return 1 - functional.max_pool1d(bars, 5, 1, 2)
+
+    lit = (brightest[:, None] > _BLACK) * clear_of_bars(2)[..., None] * clear_of_bars(1)[:, None]
+    return (lit + 1e-6) / (lit + 1e-6).sum((2, 3), keepdim=True)
 
 
 def measure(thumbnail: Tensor) -> Statistics:
-    """The statistics of Bx3x... colours in 0..1. They do not depend on where the colours lie."""
-    colours = thumbnail.flatten(2)
-    shares = lit_shares(colours)
+    """The statistics of Bx3xHxW colours in 0..1. Turning the picture does not change them."""
+    lit = _lit_shares(thumbnail)
+    colours, shares = thumbnail.flatten(2), lit.flatten(2)
     channels = torch.cat([colours, colours.mean(1, keepdim=True)], 1)
 
     bins = (channels * (BINS - 0.001)).long()
@@ -59,4 +68,4 @@ def measure(thumbnail: Tensor) -> Statistics:
     first, second = [0, 1, 2], [1, 2, 0]
     covariance = (weighted @ centred.transpose(1, 2))[:, first, second]
     correlation = covariance / (deviation[:, first, 0] * deviation[:, second, 0])
-    return Statistics(quantiles, mean, deviation, correlation)
+    return Statistics(lit, quantiles, mean, deviation, correlation)
