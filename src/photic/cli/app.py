@@ -57,6 +57,7 @@ def main() -> None:
         app(prog_name="photic")
     except SystemExit as stop:
         if stop.code == _INTERRUPTED:
+            signal.signal(signal.SIGINT, signal.SIG_DFL)  # another Ctrl-C ends it outright
             fail("interrupted; no unfinished output was left")
         raise
     except (photic.PhoticError, OSError) as error:
