@@ -5,6 +5,9 @@ import safetensors.torch
 import torch
 
 from photic.errors import InputError, ModelError
+from photic.models.catalogue import SHIPPED
+from photic.models.model import load_model
+from photic.networks.onnx_files import saved_in
 from photic.training import pictures, run, trainer
 from photic.training.checkpoint import load_checkpoint
 from photic.training.hardware import Hardware
@@ -111,6 +114,14 @@ def test_init_starts_from_a_checkpoints_kept_weights(train, tmp_path):
     torch.testing.assert_close(section(second.tensors, "kept"), section(first.tensors, "kept"))
     with pytest.raises(ModelError, match="do not fit"):
         train("third", {"network": {"afgm": True}}, init=tmp_path / "first" / CHECKPOINT)
+
+
+@pytest.mark.parametrize("name", SHIPPED)
+def test_init_takes_every_shipped_model(name, train, pairs_folder, tmp_path):
+    still = {"steps": 1, "batch": 1, "optimiser": {"learning_rate": 1e-30}}
+    run.train(pairs_folder, tmp_path, init=name, changes=[still])
+    kept = section(load_checkpoint(tmp_path / CHECKPOINT).tensors, "kept")
+    torch.testing.assert_close(kept, saved_in(load_model(name)).weights)
 
 
 class Trap:
