@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib import import_module
 from typing import TypeVar
 
 import torch
@@ -66,6 +67,9 @@ def claim_hardware(device: str = "cpu") -> Iterator[Hardware]:
     if processes == 1:
         yield Hardware(chosen)
         return
+    # The optimiser imports this later, and its default arguments would then hold the group. The
+    # group's threads would outlive it, and now and then abort the process as it exits.
+    import_module("torch.distributed.nn")
     distributed.init_process_group("nccl" if chosen.type == "cuda" else "gloo")
     try:
         yield Hardware(chosen, distributed.get_rank(), processes)
