@@ -1,7 +1,7 @@
 """The default network: colour statistics in, a mix of tone curves out.
 
-Each input channel is seen through four curves (as it is, stretched, standardised, and its
-mid-tones). The network predicts how much of each goes into each output channel. The result is
+Each input channel is seen through five curves (as it is, stretched, standardised, equalised, and
+its mid-tones). The network predicts how much of each goes into each output channel. The result is
 linear in that prediction, so an ensemble is one set of averaged weights and costs no more.
 """
 
@@ -14,10 +14,11 @@ from photic.networks import guards
 from photic.networks.base import GradeNetwork, lattice
 from photic.networks.statistics import FEATURES, Statistics, measure
 
-_VIEWS = 4
+_VIEWS = 5
 _TERMS = 3 * _VIEWS + 1  # the views of each channel, and a constant
 _CONSTANT = 0.5
 _NARROWEST_RANGE = 0.15
+_EQUALISER_BINS = 32
 
 
 def views(colours: Tensor, statistics: Statistics) -> Tensor:
@@ -28,8 +29,16 @@ def views(colours: Tensor, statistics: Statistics) -> Tensor:
     scale = 0.4 / (statistics.deviation[:, :3] + 0.02)
     standardised = torch.tanh((colours - statistics.mean[:, :3]) * scale)
 
+    # The root flattens the peak of open water, which plain equalisation would tear into bands.
+    rises = statistics.histogram[:, :3].unflatten(2, (_EQUALISER_BINS, -1)).sum(3).sqrt()
+    rises = rises / rises.sum(2, keepdim=True)
+    place = colours.clamp(0, 1) * (_EQUALISER_BINS - 0.001)
+    bins = place.long()
+    equalised = rises.cumsum(2).gather(2, bins) - rises.gather(2, bins) * (1 + bins - place)
+
     mid_tones = 2 * colours * (1 - colours)
-    return torch.cat([colours - 0.5, stretched - 0.5, standardised * 0.6, mid_tones - 0.35], 1)
+    curves = colours - 0.5, stretched - 0.5, standardised * 0.6, equalised - 0.5, mid_tones - 0.35
+    return torch.cat(curves, 1)
 
 
 class _Layers(nn.Module):

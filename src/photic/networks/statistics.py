@@ -16,6 +16,7 @@ class Statistics(NamedTuple):
     """Of four channels: red, green, blue and their mean."""
 
     shares: Tensor  # B x 1 x H x W: how much each pixel counts
+    histogram: Tensor  # B x 4 x BINS, summing to 1
     quantiles: Tensor  # B x 4 x len(LEVELS)
     mean: Tensor  # B x 4 x 1
     deviation: Tensor  # B x 4 x 1
@@ -68,4 +69,4 @@ def measure(thumbnail: Tensor) -> Statistics:
     first, second = [0, 1, 2], [1, 2, 0]
     covariance = (weighted @ centred.transpose(1, 2))[:, first, second]
     correlation = covariance / (deviation[:, first, 0] * deviation[:, second, 0])
-    return Statistics(lit, quantiles, mean, deviation, correlation)
+    return Statistics(lit, histogram, quantiles, mean, deviation, correlation)
