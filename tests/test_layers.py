@@ -16,7 +16,7 @@ def test_imports_point_down_the_table_of_layers():
         if layer.startswith("__"):
             continue
         for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-            if isinstance(node, ast.ImportFrom) and node.module.startswith("photic."):
-                if depth[node.module.split(".")[1]] < depth[layer]:
-                    upward.append(f"{path.relative_to(SOURCE)} imports {node.module}")
+            ours = isinstance(node, ast.ImportFrom) and node.module.startswith("photic.")
+            if ours and depth[node.module.split(".")[1]] < depth[layer]:
+                upward.append(f"{path.relative_to(SOURCE)} imports {node.module}")
     assert not upward
