@@ -18,7 +18,8 @@ def settings(pixels: np.ndarray, quality: int | None, subsampling: str) -> tuple
     if quality is not None or pixels.dtype != np.uint8:
         return quality or _LADDER[0], subsampling
     *cheaper, best = dict.fromkeys([(_LADDER[0], subsampling), *((q, "444") for q in _LADDER)])
-    sample = pixels[np.ix_(*map(_patch_indices, pixels.shape[:2]))]
+    rows, columns = map(_patch_indices, pixels.shape[:2])
+    sample = pixels[rows].take(columns, axis=1)  # an axis at a time is many times as fast as np.ix_
     return next((choice for choice in cheaper if _is_transparent(sample, *choice)), best)
 
 
@@ -32,8 +33,10 @@ def _patch_indices(length: int) -> np.ndarray:
 
 def _is_transparent(sample: np.ndarray, quality: int, subsampling: str) -> bool:
     encoded = imagecodecs.jpeg8_encode(sample, quality, subsampling=subsampling)
-    difference = imagecodecs.jpeg8_decode(encoded).astype(np.float32) - sample
+    decoded = imagecodecs.jpeg8_decode(encoded)
+    difference = np.maximum(decoded, sample) - np.minimum(decoded, sample)
     if subsampling != "444":  # colour bleeds across the seams between patches
         inner = (np.arange(max(sample.shape)) + 2) % _PATCH >= 4
-        difference = difference[np.ix_(inner[: len(sample)], inner[: sample.shape[1]])]
-    return bool(np.mean(difference**2) <= 255**2 / 10 ** (_TRANSPARENT_DB / 10))
+        difference = difference[inner[: len(sample)]].compress(inner[: sample.shape[1]], axis=1)
+    error = np.square(difference, dtype=np.uint16).mean()
+    return bool(error <= 255**2 / 10 ** (_TRANSPARENT_DB / 10))
