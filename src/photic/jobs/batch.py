@@ -4,11 +4,11 @@ import hashlib
 import json
 import os
 from collections.abc import Generator
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
 
-from photic.files import PARTIAL_SUFFIX, partial_prefix
+from photic.files import remove_partials
 from photic.jobs.ledger import Ledger
 from photic.jobs.look import Look
 from photic.jobs.plan import Plan
@@ -48,12 +48,12 @@ class Batch:
         else:
             attempts = run_on_cluster(tasks, grader, self.options, scheduler)
         try:
-            _remove_partials(tasks)  # those of a run that was killed
+            remove_partials(task.destination for task in tasks)  # those of a run that was killed
             with closing(attempts):
                 for task, attempt in attempts:
                     yield self._publish(task, attempt, jobs[task])
         finally:
-            _remove_partials(tasks)
+            remove_partials(task.destination for task in tasks)
 
     def _job(self, task: Task) -> str:
         """A hash of all that decides a task's output."""
@@ -109,13 +109,3 @@ def _identity(path: Path) -> tuple[int, int] | str | None:
         return None
     # Some network file systems number every inode 0.
     return (status.st_dev, status.st_ino) if status.st_ino else os.path.realpath(path).casefold()
-
-
-def _remove_partials(tasks: list[Task]) -> None:
-    """Remove the unfinished copies of these tasks' outputs, and no other run's."""
-    prefixes = {(task.destination.parent, partial_prefix(task.destination)) for task in tasks}
-    for folder in {folder for folder, _ in prefixes}:
-        with suppress(OSError):
-            for path in folder.glob(f".*{PARTIAL_SUFFIX}"):
-                if (folder, path.name.rpartition("-")[0]) in prefixes:
-                    path.unlink()

@@ -1,7 +1,6 @@
 """Which files a run reads, and the name that each one's output gets."""
 
 import os
-import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -9,6 +8,7 @@ from itertools import count
 from pathlib import Path
 
 from photic.errors import InputError, MediaError
+from photic.files import folded
 from photic.jobs.ledger import Ledger
 from photic.jobs.task import Outcome, Status, Task, photo_format
 from photic.media.discovery import SUFFIXES, find_files, identify, is_passed_over
@@ -155,7 +155,7 @@ def _number_namesakes(plan: Plan, place_of: _Places) -> None:
     """Give no two tasks one output, even on a disk that ignores letter case, as cards do."""
 
     def key(path: Path) -> str:
-        return unicodedata.normalize("NFC", place_of(path)).casefold()
+        return folded(place_of(path))
 
     owners: dict[str, Task] = {}
     for task in plan.tasks:

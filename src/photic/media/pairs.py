@@ -1,10 +1,10 @@
 """Pairing photos with their references."""
 
-import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 
 from photic.errors import InputError
+from photic.files import folded
 from photic.media.discovery import find_photos
 
 
@@ -29,8 +29,7 @@ def _by_stem(folder: Path) -> dict[str, Path]:
     photos: dict[str, Path] = {}
     for path in find_photos(folder):
         stem = path.relative_to(folder).with_suffix("").as_posix()
-        # macOS spells accented names in another normal form than other systems do.
-        key = unicodedata.normalize("NFC", stem).casefold()
+        key = folded(stem)
         if photos.setdefault(key, path) != path:
             raise InputError(f"{photos[key]} and {path} have the same stem, so cannot be paired")
     return photos

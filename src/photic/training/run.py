@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import safetensors.torch
 
 from photic.errors import InputError
-from photic.files import atomic_write, partial_prefix
+from photic.files import atomic_write, remove_partials
 from photic.models.model import load_model
 from photic.networks.architectures import network_class
 from photic.networks.onnx_files import Saved, export, saved_in
@@ -81,9 +81,7 @@ def train(
             trainer.run(observer)
             return None
         folder.mkdir(parents=True, exist_ok=True)
-        for name in _RUN_FILES:  # what a killed run was writing
-            for leftover in folder.glob(f"{partial_prefix(folder / name)}*"):
-                leftover.unlink()
+        remove_partials(folder / name for name in _RUN_FILES)  # what a killed run was writing
         if overwrite:
             (folder / CHECKPOINT).unlink(missing_ok=True)
         resumed = f", from step {trainer.record.step}" if trainer.record.step else ""

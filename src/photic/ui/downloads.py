@@ -3,7 +3,6 @@
 import secrets
 import shutil
 import threading
-import unicodedata
 import zipfile
 from collections.abc import Callable, Sequence
 from enum import StrEnum
@@ -13,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from photic.enhancer import Enhancer
+from photic.files import folded
 from photic.jobs.lut import export_grade
 from photic.jobs.plan import default_name
 from photic.jobs.task import render
@@ -162,7 +162,7 @@ def _distinct(names: list[str]) -> list[str]:
     taken, result = set(), []
     for name in names:
         path, numbers = Path(name), count(2)
-        while (key := unicodedata.normalize("NFC", name).casefold()) in taken:
+        while (key := folded(name)) in taken:
             name = f"{path.stem}_{next(numbers)}{path.suffix}"
         taken.add(key)
         result.append(name)
