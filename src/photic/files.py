@@ -4,8 +4,9 @@ import hashlib
 import os
 import secrets
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 
 _PARTIAL_SUFFIX = ".partial"
@@ -14,6 +15,30 @@ _PARTIAL_SUFFIX = ".partial"
 def folded(name: str) -> str:
     """One spelling for names that some disks take as the same: by case, or by form of accent."""
     return unicodedata.normalize("NFC", name).casefold()
+
+
+def subfolders(folder: Path) -> dict[str, Path]:
+    """The folders directly in `folder`, by their `folded` names."""
+    return {folded(child.name): child for child in folder.iterdir() if child.is_dir()}
+
+
+def numbered_apart(paths: Sequence[Path], spelling: Callable[[Path], str] = str) -> list[Path]:
+    """`paths` with _2, _3 and so on added to later namesakes, even those by letter case alone.
+
+    No path is given a name that another one has. `spelling` says which are the same entry.
+    """
+    keys = [folded(spelling(path)) for path in paths]
+    taken, result = set(keys), []
+    numbers: dict[str, Iterator[int]] = {}
+    for path, key in zip(paths, keys, strict=True):
+        if key in numbers:
+            names = (path.with_stem(f"{path.stem}_{number}") for number in numbers[key])
+            path = next(name for name in names if folded(spelling(name)) not in taken)
+            taken.add(folded(spelling(path)))
+        else:
+            numbers[key] = count(2)
+        result.append(path)
+    return result
 
 
 def _partial_prefix(destination: Path) -> str:

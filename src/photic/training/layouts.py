@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from photic.errors import InputError
+from photic.files import subfolders
 
 _FOLDER_NAMES = (
     ("raw", "reference"),
@@ -55,7 +56,7 @@ def holds_sets(data: Path, sets: Mapping[str, float]) -> bool:
 
 
 def _source_in(folder: Path) -> Source | None:
-    children = {child.name.casefold(): child for child in folder.iterdir() if child.is_dir()}
+    children = subfolders(folder)
     for raw, reference in _FOLDER_NAMES:
         if raw in children and reference in children:
             return Source(children[raw], children[reference])

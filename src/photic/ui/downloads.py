@@ -6,13 +6,12 @@ import threading
 import zipfile
 from collections.abc import Callable, Sequence
 from enum import StrEnum
-from itertools import count
 from pathlib import Path
 
 import numpy as np
 
 from photic.enhancer import Enhancer
-from photic.files import folded
+from photic.files import numbered_apart
 from photic.jobs.lut import export_grade
 from photic.jobs.plan import default_name
 from photic.jobs.task import render
@@ -47,8 +46,8 @@ class Download:
         self.notes: list[str] = []
         self.errors: list[str] = []
         self._uploads, self._enhancer, self._cube = uploads, enhancer, cube
-        self._names = _distinct([self._name_for(upload) for upload in uploads])
-        self.name = self._names[0] if len(uploads) == 1 else ARCHIVE_NAME
+        self._names = numbered_apart([self._name_for(upload) for upload in uploads])
+        self.name = self._names[0].name if len(uploads) == 1 else ARCHIVE_NAME
         self._folder = root / self.id
         self._folder.mkdir()
         self._result = self._folder / ("result.cube" if cube else "result")
@@ -77,9 +76,9 @@ class Download:
         self._thread.join()
         shutil.rmtree(self._folder, ignore_errors=True)
 
-    def _name_for(self, upload: Upload) -> str:
-        name = default_name(Path(upload.name), upload.kind)
-        return f"{Path(name).stem}.cube" if self._cube else name
+    def _name_for(self, upload: Upload) -> Path:
+        name = Path(default_name(Path(upload.name), upload.kind))
+        return name.with_suffix(".cube") if self._cube else name
 
     def _run(self) -> None:
         try:
@@ -111,7 +110,7 @@ class Download:
             else:
                 notes = render(
                     upload.path,
-                    Path(name),
+                    name,
                     self._result,
                     upload.kind,
                     self._enhancer,
@@ -155,15 +154,3 @@ class _WatchedModel(SpatialModel):
         inner = [np.ptp(axis) * max(0, 1 - 2 * self.margin / len(axis)) for axis in (rows, columns)]
         self._on_tile(float(inner[0] * inner[1]))
         return super().restore(thumbnail, colours, rows, columns)
-
-
-def _distinct(names: list[str]) -> list[str]:
-    """Number namesakes, even those that differ only by letter case, as many disks ignore it."""
-    taken, result = set(), []
-    for name in names:
-        path, numbers = Path(name), count(2)
-        while (key := folded(name)) in taken:
-            name = f"{path.stem}_{next(numbers)}{path.suffix}"
-        taken.add(key)
-        result.append(name)
-    return result
