@@ -6,12 +6,14 @@ import numpy as np
 import pytest
 import tifffile
 from PIL import Image
+from support import underwater
 
 import photic
 from photic import metrics
 from photic.errors import InputError, ModelError, PhoticError
 from photic.evaluation import evaluate, mean_scores, workers
 from photic.evaluation.results import SCORES
+from photic.jobs.photo import enhance_photo
 
 PSNR = ["psnr"]
 
@@ -37,6 +39,29 @@ def test_a_folder_with_raw_and_reference_gets_every_score(pairs, published):
 def test_without_references_only_the_no_reference_scores_are_given(pairs, published):
     expected = [name for name, metric in SCORES.items() if not metric.needs_reference]
     assert list(evaluate(pairs / "raw").summary["input"]) == expected
+
+
+def test_application_tests_can_be_asked_for_alone(pairs):
+    names = ["edge_f1", "sift_matches"]
+    beside_a_metric = mean_scores(pairs, metrics=[*names, "psnr"])["input"]
+    assert mean_scores(pairs, metrics=names)["input"] == {n: beside_a_metric[n] for n in names}
+
+
+def test_raw_and_reference_are_found_in_any_letter_case(pairs):
+    expected = psnr_of(pairs)
+    (pairs / "raw").rename(pairs / "RAW")
+    (pairs / "reference").rename(pairs / "Reference")
+    assert psnr_of(pairs) == expected
+
+
+def test_a_masked_mosaic_is_scored_as_enhance_writes_it(tmp_path):
+    mask = np.indices((96, 128))[0] >= 40
+    with tifffile.TiffWriter(tmp_path / "in.tif") as writer:
+        writer.write(np.where(mask[..., None], underwater(), np.uint8(240)), metadata=None)
+        writer.write(mask, photometric="mask", subfiletype=4, metadata=None)
+    enhance_photo(tmp_path / "in.tif", tmp_path / "out.tif", photic.Enhancer(), format="tiff")
+    means = mean_scores(tmp_path / "in.tif", tmp_path / "out.tif", models="photic", metrics="mse")
+    assert means["photic"]["mse"] == 0 < means["input"]["mse"]
 
 
 def test_models_are_set_beside_the_untouched_input(pairs, models):
@@ -86,6 +111,15 @@ def test_references_within_the_folder_are_not_taken_for_photos(pairs):
 def test_one_photo_can_be_scored(pairs, reference):
     found = psnr_of(pairs / "raw/b.png", reference=pairs / reference)
     assert found == {"b.png": psnr_of(pairs)["b.png"]}
+
+
+def test_one_photo_is_paired_whatever_lies_beside_it(pairs):
+    expected = psnr_of(pairs)["b.png"]
+    for path in (pairs / "raw/b", pairs / "raw/c", pairs / "reference/c"):
+        Image.open(path.with_suffix(".png")).save(path.with_suffix(".jpg"))
+    assert psnr_of(pairs / "raw/b.png", reference=pairs / "reference") == {"b.png": expected}
+    with pytest.raises(InputError, match="More than one reference"):
+        psnr_of(pairs / "raw/c.png", reference=pairs / "reference")
 
 
 def test_another_size_is_named_unless_both_are_resized(pairs):

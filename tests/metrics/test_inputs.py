@@ -39,6 +39,11 @@ def test_grey_scores_as_three_equal_channels(form, published):
     assert metrics.measure(form(plane)) == metrics.measure(np.dstack([plane] * 3))
 
 
+def test_a_pil_image_of_32_bit_integers_is_scored_as_enhance_reads_it():
+    deep = IMAGE[..., 1] * np.uint16(257)
+    assert metrics.mse(Image.fromarray(deep.astype(np.int32)), deep) == 0
+
+
 def test_comparisons_keep_all_sixteen_bits():
     deep = IMAGE * np.uint16(257)
     assert metrics.psnr(deep + 1, deep) == pytest.approx(20 * np.log10(65535))
@@ -75,9 +80,9 @@ def test_black_borders_leave_every_score_finite(published):
         (IMAGE.astype(float), "from 0 to 1"),
         (np.full((20, 20, 3), np.nan), "nan"),
         (IMAGE.astype(np.int64), "int64"),
-        (IMAGE.transpose(2, 0, 1), "HxWx3"),
-        (IMAGE[:0], "at least"),
-        ("reef.jpg", "HxWx3"),
+        (IMAGE.transpose(2, 0, 1), "1 to 4 channels"),
+        (IMAGE[:0], r"not \(0, 200, 3\)"),
+        ("reef.jpg", "uint8, uint16 or float pixels"),
     ],
 )
 def test_what_is_not_an_image_is_refused(image, message):

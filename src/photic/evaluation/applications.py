@@ -39,7 +39,7 @@ class Matches(NamedTuple):
 
 def working_copy(image: np.ndarray) -> np.ndarray:
     """`image` as 8-bit RGB, no larger than the tests need."""
-    rgb = as_bytes(image, "An application test")
+    rgb = as_bytes(image)
     scale = LONGEST_SIDE / max(rgb.shape[:2])
     if scale >= 1:
         return rgb

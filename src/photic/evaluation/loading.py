@@ -50,7 +50,9 @@ def load(sample: Sample, size: Size | None) -> Loaded:
     """The sample's pictures, the right way up and at `size`."""
     photo = read_photo(sample.path)
     if sample.reference is None:
-        return Loaded(_resize(upright(photo.pixels, photo.orientation), size), None, photo)
+        return Loaded(
+            _resize(upright(photo.frames[0].visible, photo.orientation), size), None, photo
+        )
     try:
         partner = read_photo(sample.reference)
     except MediaError as error:
@@ -67,10 +69,11 @@ def load(sample: Sample, size: Size | None) -> Loaded:
 def _aligned(photo: Photo, partner: Photo) -> tuple[np.ndarray, np.ndarray]:
     """Both pictures upright, even if a tool dropped one's orientation tag without turning it."""
     tags = photo.orientation, partner.orientation
-    shown = upright(photo.pixels, tags[0]), upright(partner.pixels, tags[1])
+    image, reference = photo.frames[0].visible, partner.pixels
+    shown = upright(image, tags[0]), upright(reference, tags[1])
     if tags.count(1) != 1:
         return shown
-    restored = upright(photo.pixels, max(tags)), upright(partner.pixels, max(tags))
+    restored = upright(image, max(tags)), upright(reference, max(tags))
     return max(shown, restored, key=_likeness)
 
 
@@ -88,7 +91,7 @@ def _resize(pixels: np.ndarray, size: Size | None) -> np.ndarray:
         return np.ascontiguousarray(pixels)
     planes = np.atleast_3d(pixels).transpose(2, 0, 1)
     if pixels.dtype != np.uint8:
-        as_rgb(pixels, "Resizing")  # refuses floats outside 0..1, which the clip below would hide
+        as_rgb(pixels)  # refuses floats outside 0..1, which the clip below would hide
         planes = np.multiply(planes, scale_of(pixels) / 255, dtype=np.float32)
     pictures = (Image.fromarray(plane).resize(size, Image.Resampling.BICUBIC) for plane in planes)
     resized = np.dstack([np.asarray(picture) for picture in pictures])

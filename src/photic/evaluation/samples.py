@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from photic.errors import InputError
+from photic.files import folded, subfolders
 from photic.media.discovery import find_photos
 from photic.media.pairs import match_by_stem
 
@@ -32,8 +33,9 @@ def locate(source: Path, reference: Path | None) -> tuple[Path, Path | None]:
     for path in (source, reference):
         if path is not None and not path.exists():
             raise InputError(f"{path} does not exist.")
-    if (source / "raw").is_dir() and (source / "reference").is_dir():
-        return source / "raw", reference or source / "reference"
+    within = subfolders(source) if source.is_dir() else {}
+    if "raw" in within and "reference" in within:
+        return within["raw"], reference or within["reference"]
     if reference is not None and source.is_dir() and not reference.is_dir():
         raise InputError(f"The references of a folder must be a folder, and {reference} is not.")
     return source, reference
@@ -43,9 +45,7 @@ def find_samples(source: Path, reference: Path | None) -> tuple[list[Sample], li
     """The samples of a folder or a single photo, and the files that have no partner."""
     if not source.is_dir():
         if reference is not None and reference.is_dir():
-            reference = dict(match_by_stem(source.parent, reference).pairs).get(source)
-            if reference is None:
-                raise InputError(f"No reference has the same stem as {source}.")
+            reference = _reference_of(source, reference)
         return [Sample(source.name, source, reference)], []
 
     pairs: list[tuple[Path, Path | None]]
@@ -66,6 +66,18 @@ def find_samples(source: Path, reference: Path | None) -> tuple[list[Sample], li
     if not pairs and not skipped:
         raise InputError(f"There are no photos in {source}.")
     return [Sample(p.relative_to(source).as_posix(), p, r) for p, r in pairs], skipped
+
+
+def _reference_of(photo: Path, folder: Path) -> Path:
+    namesakes = [
+        path
+        for path in find_photos(folder)
+        if path.parent == folder and folded(path.stem) == folded(photo.stem)
+    ]
+    if len(namesakes) != 1:
+        how_many = "More than one" if namesakes else "No"
+        raise InputError(f"{how_many} reference in {folder} has the same stem as {photo}.")
+    return namesakes[0]
 
 
 def _outside(paths: list[Path], folder: Path, other: Path) -> list[Path]:

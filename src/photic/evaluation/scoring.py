@@ -14,7 +14,7 @@ from photic.evaluation.samples import Sample, Skipped, find_samples, locate
 from photic.evaluation.workers import worker_pool
 from photic.metrics import parameters
 from photic.metrics.catalogue import METRICS, choose
-from photic.metrics.suite import measure
+from photic.metrics.suite import Measurement, measure
 
 Location = str | PathLike[str]
 
@@ -137,7 +137,11 @@ def _score(
         loaded = load(sample, size)
         for method, model in methods.items():
             image = loaded.through(model)
-            results[method] = measure(image, loaded.reference, metrics=metrics)
+            results[method] = (
+                measure(image, loaded.reference, metrics=metrics)
+                if metrics
+                else Measurement({}, {})
+            )
             results[method].scores.update(application_scores(image, loaded.reference, names))
     except MismatchedSizeError as error:
         return Skipped(sample.path, "mismatched_size", str(error))

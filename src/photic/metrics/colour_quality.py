@@ -28,7 +28,7 @@ def uciqe(image: Picture, *, variant: Literal["matlab", "opencv"] = "matlab") ->
     Lab and divides the luminance contrast by the image's range.
     """
     check_variant("UCIQE", variant, ("matlab", "opencv"))
-    rgb = as_bytes(image, "UCIQE")
+    rgb = as_bytes(image)
     lightness = np.empty(rgb.shape[:2], np.uint8)
     chroma_counts = np.zeros(1 << 16, np.int64)
     saturation = 0.0

@@ -13,7 +13,7 @@ def ceiq(image: Picture) -> float:
 
     It measures how little histogram equalisation would change the image.
     """
-    plane = grey(as_bytes(image, "CEIQ"))
+    plane = grey(as_bytes(image))
     counts = histogram(plane)
     equalised = _equalised_levels(counts)
     # With the border repeated, every pixel is the centre of a whole window.

@@ -6,35 +6,31 @@ import numpy as np
 from PIL import Image
 
 from photic.errors import InputError
+from photic.grade.pixels import as_pixels, peak_of
 
 Picture = np.ndarray | Image.Image
 
 _OVERSHOOT = 1e-3  # what rounding in a caller's own arithmetic may leave outside 0..1
 
 
-def as_rgb(image: Picture, metric: str, smallest: int = 1) -> np.ndarray:
-    """`image` as HxWx3, in its own type. Grey is repeated and alpha is dropped."""
-    if isinstance(image, Image.Image) and not image.mode.startswith(("I", "F")):
-        image = image.convert("RGB")
-    given = np.asarray(image)
-    pixels = given[..., None] if given.ndim == 2 else given
-    if pixels.ndim != 3 or not 1 <= pixels.shape[2] <= 4:
-        raise InputError(f"{metric} needs an HxW, HxWx3 or HxWx4 image, not {given.shape}.")
+def as_rgb(image: Picture, metric: str = "Scoring", smallest: int = 1) -> np.ndarray:
+    """`image` as HxWx3, in its own type. Grey is repeated and alpha is dropped.
+
+    `metric` is named in the error for an image with a side under `smallest`.
+    """
+    pixels, _ = as_pixels(image if isinstance(image, Image.Image) else np.asarray(image), None)
     if min(pixels.shape[:2]) < smallest:
         raise InputError(f"{metric} needs at least {smallest}x{smallest} pixels.")
     pixels = pixels[..., :3] if pixels.shape[2] > 2 else pixels[..., :1].repeat(3, axis=2)
-    if pixels.dtype.kind == "f":
-        if not -_OVERSHOOT <= pixels.min() <= pixels.max() <= 1 + _OVERSHOOT:
-            raise InputError(
-                f"Float images must lie from 0 to 1, not {pixels.min():g} to {pixels.max():g}."
-            )
-    elif pixels.dtype.kind != "u" or pixels.itemsize > 2:
-        raise InputError(f"{metric} needs uint8, uint16 or float pixels, not {pixels.dtype}.")
+    if pixels.dtype.kind == "f":  # enhancing clips more, but a score must be of what was given
+        low, high = pixels.min(), pixels.max()
+        if not -_OVERSHOOT <= low <= high <= 1 + _OVERSHOOT:
+            raise InputError(f"Float images must lie from 0 to 1, not {low:g} to {high:g}.")
     return pixels
 
 
 def as_pair(
-    image: Picture, reference: Picture, metric: str, smallest: int = 1
+    image: Picture, reference: Picture, metric: str = "Scoring", smallest: int = 1
 ) -> tuple[np.ndarray, np.ndarray]:
     first, second = as_rgb(image, metric, smallest), as_rgb(reference, metric, smallest)
     if first.shape != second.shape:
@@ -42,7 +38,7 @@ def as_pair(
     return first, second
 
 
-def as_bytes(image: Picture, metric: str, smallest: int = 1) -> np.ndarray:
+def as_bytes(image: Picture, metric: str = "Scoring", smallest: int = 1) -> np.ndarray:
     """`image` as HxWx3 uint8, for the metrics that are defined on 256 levels."""
     pixels = as_rgb(image, metric, smallest)
     if pixels.dtype == np.uint8:
@@ -53,7 +49,7 @@ def as_bytes(image: Picture, metric: str, smallest: int = 1) -> np.ndarray:
 
 def scale_of(pixels: np.ndarray) -> float:
     """The factor that takes `pixels` to 0..255."""
-    return 255.0 if pixels.dtype.kind == "f" else 255 / np.iinfo(pixels.dtype).max
+    return 255 / peak_of(pixels)
 
 
 def levels(pixels: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ from photic.metrics.tiling import strips
 
 def mse(image: Picture, reference: Picture) -> float:
     """Mean squared error with pixels from 0 to 1, whatever their type. Lower is better."""
-    first, second = as_pair(image, reference, "MSE")
+    first, second = as_pair(image, reference)
     total = sum(
         mean_squared_error(levels(first[rows]), levels(second[rows])) * first[rows].size
         for rows, _, _ in strips(first)

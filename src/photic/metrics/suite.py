@@ -34,9 +34,9 @@ def measure(
     cannot be had) does not stop the others.
     """
     names = choose(metrics, reference is not None)
-    pixels = as_rgb(image, "Scoring")
-    pair = as_pair(pixels, pixels if reference is None else reference, "Scoring")
-    rgb = as_bytes(pixels, "Scoring")
+    pixels = as_rgb(image)
+    pair = as_pair(pixels, pixels if reference is None else reference)
+    rgb = as_bytes(pixels)
 
     error = cache(lambda: mse(*pair))
     features = cache(lambda: fsim_and_fsimc(*pair))
