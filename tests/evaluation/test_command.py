@@ -1,6 +1,7 @@
 import csv
 import hashlib
 import json
+import os
 from pathlib import Path
 
 import pytest
@@ -28,6 +29,13 @@ def test_the_installed_command_prints_means_and_names_what_it_left_out(pairs):
     assert result.returncode == 0
     assert f"{mean_scores(pairs, metrics=['psnr'])['input']['psnr']:.2f} [" in result.stdout
     assert "d.png: no reference" in result.stderr
+
+
+def test_output_in_a_narrow_encoding_keeps_its_figures(pairs):
+    windows = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    result = run_photic("evaluate", pairs, "--metrics=psnr", env=windows)
+    assert result.returncode == 0
+    assert f"{mean_scores(pairs, metrics=['psnr'])['input']['psnr']:.2f} [" in result.stdout
 
 
 def test_json_holds_the_protocol_scores_means_and_differences(command, pairs, models, tmp_path):
