@@ -15,7 +15,9 @@ def ablate(
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="DIR", help="The folder for runs and tables.")
     ],
-    arch: Annotated[str | None, typer.Option(help="rsfdm or mien. By default, both.")] = None,
+    arch: Annotated[
+        str | None, typer.Option(help="rsfdm or mien. By default the recipe's, or both.")
+    ] = None,
     seeds: Annotated[int, typer.Option(min=1, help="How many times each variant is trained.")] = 2,
     only: Annotated[
         list[str] | None, typer.Option(metavar="VARIANT", help="Just this variant, such as full.")
@@ -32,7 +34,7 @@ def ablate(
     with needs_extra("train"):
         from photic.training import ablation
 
-        for name in [arch] if arch else ablation.TABLES:
+        for name in [arch] if arch else ablation.architectures(recipe):
             with shared.printing_observer() as observer:
                 tables = ablation.ablate(
                     data,
