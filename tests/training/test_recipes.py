@@ -114,3 +114,14 @@ def test_schedules_are_those_of_pytorch(settings, scheduler, arguments):
 @pytest.mark.parametrize("total", [1, 2, 3, 4])
 def test_one_cycle_works_for_the_shortest_runs(total):
     assert all(0 < learning_rate(Optimiser(), step, total) <= 3e-3 for step in range(total))
+
+
+@pytest.mark.parametrize(
+    ("text", "holdout"),
+    [("steps = 9", 0.1), ("data.holdout = 0.5", 0.5), ("base = 'rsfdm'", 0)],
+)
+def test_a_short_recipe_does_not_take_the_presets_holdout_to_other_pairs(
+    text, holdout, tmp_path, pairs_folder
+):
+    recipe = choose_recipe("rsfdm", written(tmp_path, text), [], data=pairs_folder)
+    assert recipe.data.holdout == holdout

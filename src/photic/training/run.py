@@ -56,11 +56,7 @@ def train(
     """
     folder = Path(folder)
     start = None if init is None else _starting_point(init)
-    settings = choose_recipe(arch, recipe, changes, start)
-    if recipe is None and not holds_sets(Path(data), settings.data.sets):
-        # What a preset holds out suits its own sets. Other pairs get the usual share.
-        own_pairs = {"data": Data().model_dump(include={"sets", "holdout"})}
-        settings = choose_recipe(arch, recipe, [own_pairs, *changes], start)
+    settings = choose_recipe(arch, recipe, changes, start, data=Path(data))
     with claim_hardware(device) as hardware:
         observer = observer if observer and hardware.leads else Observer()
         if hardware.leads and not overwrite:
@@ -99,8 +95,12 @@ def choose_recipe(
     changes: Sequence[Mapping[str, Any]],
     start: Saved | None = None,
     preset: str | None = None,
+    data: Path | None = None,
 ) -> Recipe:
-    """What the user gave, laid over `preset`: by default the architecture's, or its fine-tuning."""
+    """What the user gave, laid over `preset`: by default the architecture's, or its fine-tuning.
+
+    What a preset holds out suits its own sets. If `data` has other pairs, they get the usual share.
+    """
     given = merged({} if recipe is None else read_settings(recipe), *changes)
     given_as = {"--arch": arch, "the recipe": given.get("arch"), "--init": start and start.arch}
     claims = {source: str(name) for source, name in given_as.items() if name}
@@ -112,7 +112,11 @@ def choose_recipe(
     complete = recipe is not None and "arch" in given
     base = {} if complete else read_settings(preset or (f"{arch}-finetune" if start else arch))
     inherited = {"network": start.options} if start else {}
-    settings = make_recipe(merged(inherited, base, given), str(recipe or "the recipe"))
+    origin = str(recipe or "the recipe")
+    settings = make_recipe(merged(inherited, base, given), origin)
+    if data and not complete and not holds_sets(data, settings.data.sets):
+        own_pairs = {"data": Data().model_dump(include={"sets", "holdout"})}
+        settings = make_recipe(merged(inherited, base, own_pairs, given), origin)
     if start:
         start._replace(options=settings.network).build()  # refuses options that do not fit
     return settings
