@@ -8,6 +8,7 @@ from video.clips import (
     FIXED,
     H264,
     HEVC,
+    PICTURE,
     UNCHANGED,
     WARM,
     Stretch,
@@ -24,6 +25,7 @@ from video.clips import (
 from photic.errors import ModelError
 from photic.grade.grade import Grade
 from photic.grade.spaces import space_of_cicp
+from photic.jobs.look import FixedGrade
 from photic.jobs.video import estimate_video, preview_frame
 
 pytestmark = needs_ffmpeg
@@ -145,3 +147,32 @@ def test_the_preview_is_upright(tmp_path):
 def test_the_preview_has_square_pixels(tmp_path):
     squeezed = film(tmp_path / "a.mp4", [underwater()], f"{H264} -vf setsar=3/2")
     assert preview_frame(squeezed)[0].shape == (96, 192, 3)
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding", "siting"),
+    [
+        ("a.mp4", H264, "left"),
+        ("a.mp4", H264, "topleft"),
+        ("a.ts", f"{HEVC} -pix_fmt yuv420p10le", "topleft"),
+        ("a.avi", "-c:v mjpeg -pix_fmt yuvj420p", "center"),
+    ],
+)
+def test_chroma_siting_is_kept(tmp_path, name, encoding, siting):
+    source = make(tmp_path / name, PICTURE, encoding, "-chroma_sample_location", siting)
+    result, notes = enhance(source, ".mp4")
+    assert video_of(result)["chroma_location"] == siting
+    assert not any("siting" in note for note in notes)
+
+
+def test_chroma_siting_that_a_codec_cannot_state_is_named(tmp_path):
+    source = make(tmp_path / "a.mp4", PICTURE, H264, "-chroma_sample_location center")
+    assert enhance(source, codec="vp9")[1] == [
+        "the result cannot say that its chroma siting is center"
+    ]
+
+
+def test_strength_0_copies_a_clip_whose_suffix_changes_only_in_case(tmp_path):
+    source = make(tmp_path / "GX01.MP4", PICTURE, H264)
+    result, _ = enhance(source, ".mp4", FixedGrade(Grade.identity(), 0))
+    assert result.read_bytes() == source.read_bytes()

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -32,10 +32,7 @@ class Options:
         if any(task.kind == "video" for task in tasks):
             from photic.media.video.encoders import check_settings
 
-            # With no codec given, each clip keeps its own. Only VP9 and AV1 number their presets.
-            numbered = (self.video.preset or "0").lstrip("-").isdecimal()
-            codec = self.video.codec or ("vp9" if numbered else "h264")
-            check_settings(replace(self.video, codec=codec))
+            check_settings(self.video)
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,7 +11,7 @@ from photic.enhancer import Grader
 from photic.grade.grade import Grade
 from photic.grade.spaces import ColourSpace
 from photic.media.video import frames
-from photic.media.video.clip import Clip
+from photic.media.video.clip import Clip, Item
 from photic.media.video.containers import muxer_for
 from photic.media.video.failures import failing_as
 from photic.media.video.grading import TrackGrader
@@ -19,8 +19,6 @@ from photic.media.video.settings import VideoSettings
 from photic.media.video.threads import ahead
 from photic.media.video.writer import ClipWriter
 from photic.smoothing.smoother import SAMPLE_SIZE
-
-_Item = tuple[int, VideoFrame | Packet]
 
 _QUEUED = 4
 _LOCK_SAMPLES = 32
@@ -45,7 +43,8 @@ def enhance_video(
     """
     report = progress or (lambda done, total: None)
     with Clip(source) as clip:
-        if grader.strength == 0 and settings == VideoSettings() and suffix == source.suffix:
+        same_container = suffix.lower() == source.suffix.lower()
+        if grader.strength == 0 and settings == VideoSettings() and same_container:
             with failing_as("the result cannot be written"):
                 shutil.copyfile(source, destination)  # encoding again would change the pixels
             return []
@@ -91,7 +90,7 @@ def preview_frame(source: Path) -> tuple[np.ndarray, ColourSpace | None]:
     return frames.upright(frames.rgb_of(frame, width), frame), frames.space_of(frame)
 
 
-def _graded(items: Iterable[_Item], graders: dict[int, TrackGrader]) -> Iterator[_Item]:
+def _graded(items: Iterable[Item], graders: dict[int, TrackGrader]) -> Iterator[Item]:
     for index, item in items:
         if isinstance(item, Packet):
             yield index, item

@@ -75,11 +75,16 @@ class Shot:
         if all(estimate.grade is current for estimate in estimates):
             return current  # a fixed grade
         now = min(estimates, key=lambda estimate: abs(estimate.time - self._end))
-        nodes = tuple(np.rint(now.colours * (current.size - 1)).astype(int).T)
-        effects = np.stack([estimate.grade.table[nodes] for estimate in estimates]) * 255
+        nearest = np.rint(now.colours * (current.size - 1)).astype(int)
+        nodes = np.ravel_multi_index(tuple(nearest.T), current.table.shape[:3])
+
+        def effect(grade: Grade) -> np.ndarray:
+            return grade.table.reshape(-1, 3).take(nodes, axis=0) * 255
+
+        effects = np.stack([effect(estimate.grade) for estimate in estimates])
         weights = self._weights(now, effects)
 
-        wanted = np.abs(np.tensordot(weights, effects, 1) - current.table[nodes] * 255).max()
+        wanted = np.abs(np.tensordot(weights, effects, 1) - effect(current)).max()
         allowed = _CREEP * (self._end - self._start) + _FOLLOW * _shift(now.cells, self._light)
         self._light = now.cells
         share = float(allowed / max(wanted, allowed))

@@ -1,6 +1,7 @@
 """A video file, open for reading."""
 
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Generator, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Self
@@ -15,6 +16,8 @@ from photic.media.video import frames
 from photic.media.video.decoding import TrackDecoder, rate_of
 from photic.media.video.failures import failing_as
 from photic.media.video.integrity import check_length, check_structure, cut_short
+
+Item = tuple[int, VideoFrame | Packet]
 
 _STILLS = Disposition.attached_pic | Disposition.timed_thumbnails
 _UNREADABLE = "the clip is damaged, or cannot be read"
@@ -48,6 +51,8 @@ class Clip:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.notes: list[str] = []
+        self._peeked: deque[Item] = deque()
+        self._unread = self._items()
         with failing_as(_UNREADABLE):
             check_length(path)
             self.container = open_file(path)
@@ -62,6 +67,8 @@ class Clip:
         return self
 
     def __exit__(self, *_: object) -> None:
+        with suppress(ValueError):  # after a second Ctrl-C, a thread may still be reading
+            self._unread.close()
         self.container.close()
 
     @property
@@ -81,6 +88,15 @@ class Clip:
         """What only a decoded frame says of a track, read without moving this clip on."""
         with Clip(self.path) as twin:
             return next(twin.frames(twin.container.streams[track.index]))  # type: ignore[arg-type]
+
+    def peek(self, track: VideoStream) -> VideoFrame:
+        """The first frame that `read` will give of a track, without decoding it twice."""
+        if len(self.tracks) == 1:  # or another track's frames could pile up meanwhile
+            for index, item in self._unread:
+                self._peeked.append((index, item))
+                if isinstance(item, VideoFrame):
+                    return item
+        return self.first_frame(track)
 
     def first_packet(self, track: Stream) -> bytes:
         with Clip(self.path) as twin, failing_as(_UNREADABLE):
@@ -103,8 +119,13 @@ class Clip:
             return next(self.container.decode(main), None)
         return None
 
-    def read(self) -> Iterator[tuple[int, VideoFrame | Packet]]:
+    def read(self) -> Iterator[Item]:
         """Everything in the file, by track number: frames of `tracks`, and packets of the rest."""
+        while self._peeked:
+            yield self._peeked.popleft()
+        yield from self._unread
+
+    def _items(self) -> Generator[Item, None, None]:
         for track in self.tracks:
             track.codec_context.thread_type = "AUTO"
         decoders = {track.index: TrackDecoder(track) for track in self.tracks}

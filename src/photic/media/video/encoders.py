@@ -121,8 +121,10 @@ def choose_encoder(settings: VideoSettings, source_codec: str, muxer: str) -> av
 
 def check_settings(settings: VideoSettings) -> None:
     """Raise InputError for settings that are wrong whatever the clip."""
-    if settings.codec:
-        encoder_options(find_encoder(settings.codec), settings, live=False)
+    # With no codec given, each clip keeps its own. Only VP9 and AV1 number their presets.
+    numbered = (settings.preset or "0").lstrip("-").isdecimal()
+    codec = settings.codec or ("vp9" if numbered else "h264")
+    encoder_options(find_encoder(codec), settings, live=False)
 
 
 def encoder_options(encoder: av.Codec, settings: VideoSettings, *, live: bool) -> dict[str, str]:

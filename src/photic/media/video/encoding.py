@@ -17,6 +17,7 @@ from photic.media.video.containers import MATROSKA, QUICKTIME
 from photic.media.video.decoding import rate_of
 from photic.media.video.failures import failing_as
 from photic.media.video.settings import VideoSettings
+from photic.media.video.siting import unusual_siting
 
 _PRORES_PROFILES = {"apco": "proxy", "apcs": "lt", "apcn": "standard", "ap4x": "4444xq"}
 _EVEN_SIZES_ONLY = ("h264", "hevc")
@@ -33,12 +34,14 @@ class TrackFacts(NamedTuple):
     tag: str = ""
     pixel_aspect: Fraction | None = None
     field_order: int = 0
+    siting: str | None = None
 
     @classmethod
     def of(cls, stream: VideoStream) -> "TrackFacts":
         context = stream.codec_context
         codec, aspect = context.codec.canonical_name, stream.sample_aspect_ratio
-        return cls(codec, rate_of(stream), context.codec_tag, aspect, context.field_order)
+        rate, siting = rate_of(stream), unusual_siting(stream)
+        return cls(codec, rate, context.codec_tag, aspect, context.field_order, siting)
 
 
 class TrackEncoder:
@@ -210,6 +213,8 @@ class TrackEncoder:
         context = self._context
         if facts.pixel_aspect:
             context.sample_aspect_ratio = facts.pixel_aspect
+        if facts.siting:
+            context.options["chroma_sample_location"] = facts.siting
         context.field_order = facts.field_order if first.interlaced_frame else _PROGRESSIVE
         if first.interlaced_frame:
             if context.name in ("libx264", "mpeg2video", "prores_ks"):

@@ -17,6 +17,7 @@ from photic.media.video.failures import failing_as
 from photic.media.video.passengers import Copied, Passenger, board, codec_name, describe
 from photic.media.video.quicktime import Original
 from photic.media.video.settings import VideoSettings
+from photic.media.video.siting import unusual_siting
 
 # Tags about the old encoding, which would be untrue of the new one.
 _STALE = re.compile(
@@ -78,8 +79,9 @@ class ClipWriter:
         pictures = {track.index: track for track in clip.tracks}
         for source in clip.container.streams:
             if track := pictures.get(source.index):
-                first = frames.gradable(clip.first_frame(track))
-                encoder = TrackEncoder(output, TrackFacts.of(track), first, settings)
+                facts = TrackFacts.of(track)
+                first = frames.gradable(clip.peek(track))
+                encoder = TrackEncoder(output, facts, first, settings)
                 self._encoders[source.index] = encoder
                 self._label(encoder.stream, source)
                 if "SPHERICAL" in first.side_data and not self._borrows:
@@ -113,7 +115,7 @@ class ClipWriter:
             self._output.close()
             if self._original:
                 self._original.restore(self._destination, self._muxer)
-            losses = self._losses()
+            losses = self._losses() + self._lost_siting()
         self._finished = True
         notes = [note for encoder in self._encoders.values() for note in encoder.notes]
         notes += [passenger.note for passenger in self._passengers.values() if passenger.note]
@@ -171,3 +173,10 @@ class ClipWriter:
             if not 0.99 < (result.streams.video[0].sample_aspect_ratio or 1) / aspect < 1.01:
                 lost.append("the shape of the pixels")
         return [f"the {self._muxer} container did not keep {what}" for what in lost]
+
+    def _lost_siting(self) -> list[str]:
+        if siting := unusual_siting(self._clip.tracks[0]):
+            with open_file(self._destination) as result:
+                if unusual_siting(result.streams.video[0]) != siting:
+                    return [f"the result cannot say that its chroma siting is {siting}"]
+        return []
