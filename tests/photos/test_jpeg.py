@@ -20,7 +20,7 @@ from PIL import Image
 from support import psnr, underwater
 
 from photic.grade.spaces import ADOBE_RGB
-from photic.media.photos import read_photo, read_rgb
+from photic.media.photos import jpeg_quality, read_photo, read_rgb
 
 SCENE = underwater()
 SMALL = np.asarray(Image.fromarray(SCENE).resize((64, 48)))
@@ -200,3 +200,17 @@ def test_frames_that_pillow_calls_undefined_are_enhanced(tmp_path):
     first.save(buffer := io.BytesIO(), "MPO", save_all=True, append_images=[second])
     main, other = pictures_in(run(tmp_path, buffer.getvalue())[0])
     assert shows(other, main)
+
+
+@pytest.mark.parametrize("noise", [2, 5, 8, 12, 25])
+def test_patches_choose_a_quality_that_suits_the_whole_picture(noise):
+    grain = np.random.default_rng(0).normal(0, noise, (301, 403, 3))
+    grain[:150] = 0
+    pixels = np.clip(underwater(301, 403) + grain, 0, 255).astype(np.uint8)
+    quality, subsampling = jpeg_quality.settings(pixels, None, "420")
+    scores = {
+        each: psnr(decoded(jpeg_bytes(pixels, quality=each, subsampling=0)), pixels)
+        for each in (95, 97, 98)
+    }
+    assert subsampling == "444" and scores[quality] > 41.7
+    assert all(score < 42.3 for each, score in scores.items() if each < quality)

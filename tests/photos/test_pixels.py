@@ -14,7 +14,7 @@ from PIL import Image, ImageOps
 from support import psnr, underwater
 
 from photic.media.discovery import SUFFIXES, identify
-from photic.media.photos import Frame, Photo, read_photo, read_rgb, upright, write_photo
+from photic.media.photos import Frame, Metadata, Photo, read_photo, read_rgb, upright, write_photo
 
 
 def picture(channels, dtype, height=48, width=64):
@@ -225,3 +225,14 @@ def test_upright_agrees_with_pillow(orientation, height, width):
     )
     image.getexif()[274] = orientation
     assert np.array_equal(upright(pixels, orientation), ImageOps.exif_transpose(image))
+
+
+@pytest.mark.parametrize(("cicp", "kept"), [((12, 13), True), ((9, 16), False)])
+def test_a_profile_beside_h273_codes_is_carried_over_unless_they_mean_hdr(tmp_path, cicp, kept):
+    profile = imagecodecs.cms_profile("adobergb")
+    metadata = Metadata(icc=profile, cicp=cicp)
+    source = read_photo(write(tmp_path / "in", underwater(), "png", metadata=metadata))
+    notes = write_photo(source, tmp_path / "out", "tiff")
+    result = read_photo(tmp_path / "out")
+    assert result.metadata.icc == (profile if kept else None)
+    assert np.array_equal(result.pixels, underwater()) == kept == (not notes)

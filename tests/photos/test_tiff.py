@@ -7,6 +7,8 @@ from support import psnr, underwater
 
 import photic
 from photic.errors import MediaError
+from photic.grade.grade import Grade, lattice
+from photic.jobs.look import FixedGrade
 from photic.media.photos import read_photo, read_rgb
 
 SCENE = underwater()
@@ -200,3 +202,19 @@ def test_bands_that_are_separate_jpegs_are_not_called_damage(tmp_path):
         tiff.pages[0].tags["Compression"].overwrite(7)
     with pytest.raises(MediaError, match="each band as a JPEG"):
         read_photo(tmp_path / "in.tif")
+
+
+@pytest.mark.parametrize("margin", [0, 8])
+@pytest.mark.parametrize("blank", [0, 1])
+@pytest.mark.parametrize(("dtype", "peak"), [("uint8", 255), ("float16", 1), ("float32", 1)])
+def test_a_grade_makes_no_new_no_data_pixels(tmp_path, dtype, peak, blank, margin):
+    pixels = (SCENE / 255 * peak).astype(dtype)
+    pixels[:margin] = blank * peak
+    tags = [(42113, "s", 0, str(blank * peak))]
+    tifffile.imwrite(tmp_path / "in.tif", pixels, photometric="rgb", extratags=tags)
+    harsh = Grade(np.clip(lattice() * 8 - 3.5, 0, 1))
+    result = tifffile.imread(enhanced(tmp_path / "in.tif", tmp_path, None, FixedGrade(harsh, 1))[0])
+    plain = harsh.apply(pixels)[margin:]
+    assert (plain == blank * peak).any() and not (result[margin:] == blank * peak).any()
+    assert (result[:margin] == blank * peak).all()
+    assert np.abs(result[margin:].astype(float) - plain).max() <= peak / 255

@@ -32,6 +32,7 @@ _FORMATS = {
     "webp": _Format("WebP", 8, 16383, grey=False, animation=True, exif_only=True),
     "heic": _Format("HEIC", 10, 32768, pages=True, cicp=True, exif_only=True),
 }
+_HDR_CURVES = (16, 18)  # the H.273 codes of PQ and HLG
 
 
 def converted(photo: Photo, format: str) -> Photo:
@@ -62,6 +63,8 @@ def _fitted(frame: Frame, target: _Format, notes: list[str]) -> Frame:
         raise MediaError(f"{target.name} cannot hold a side of over {target.longest_side:,} pixels")
     colours = frame.stated_by or frame.metadata
     metadata = replace(frame.metadata, icc=colours.icc, cicp=colours.cicp)
+    if metadata.cicp and metadata.icc and not target.cicp and metadata.cicp[1] not in _HDR_CURVES:
+        metadata.cicp = None  # the profile says the same; beside HDR it is only a stand-in
     if space and metadata.cicp and not target.cicp:
         from photic.grade.grade import Grade
 
