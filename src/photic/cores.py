@@ -1,5 +1,6 @@
 """Sharing work between the cores."""
 
+import math
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -30,7 +31,7 @@ def in_bands(work: Callable[[slice], None], height: int, width: int) -> None:
 
     The caller works too, so a call never waits for a pool that other callers keep busy.
     """
-    rows = max(1, _BAND_PIXELS // width)
+    rows = math.ceil(height / math.ceil(height * width / _BAND_PIXELS))  # alike, to end together
     bands = [slice(top, min(top + rows, height)) for top in range(0, height, rows)]
     waiting = iter(bands)
 

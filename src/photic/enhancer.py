@@ -100,6 +100,6 @@ def enhance(
     Returns
     -------
     A new image of the same kind, shape and dtype. Alpha is kept, and grey stays grey.
-    A PIL image with a palette comes back as RGB or RGBA.
+    A PIL image with a palette comes back as RGB or RGBA, and a colour key becomes alpha.
     """
     return Enhancer(model, strength)(image)

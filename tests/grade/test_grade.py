@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 
 from photic import Grade
 from photic.errors import InputError
@@ -110,3 +111,18 @@ def test_survives_pickling():
 def test_refuses_a_malformed_table(table):
     with pytest.raises(InputError):
         Grade(table)
+
+
+def test_grades_of_different_sizes_have_no_mean():
+    with pytest.raises(InputError, match="sizes 33 and 17"):
+        Grade.mean([random_grade(33), random_grade(17)])
+
+
+@pytest.mark.parametrize(("mode", "key"), [("RGB", (1, 2, 3)), ("L", 2)])
+def test_a_pil_images_colour_key_becomes_alpha(mode, key):
+    image = Image.new(mode, (4, 2), "grey")
+    image.paste(key, (0, 0, 4, 1))
+    image.info["transparency"] = key
+    result = random_grade().apply(image)
+    assert result.mode == mode + "A"
+    assert np.asarray(result)[..., -1].tolist() == [[0] * 4, [255] * 4]

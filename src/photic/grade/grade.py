@@ -1,5 +1,6 @@
 """Grade: a colour map as a 3D lookup table."""
 
+import math
 from collections.abc import Callable, Iterable
 from functools import cache, cached_property, lru_cache
 from os import PathLike
@@ -60,7 +61,8 @@ class Grade:
         if table.shape != (size, size, size, 3) or not 2 <= size <= MAX_SIZE:
             raise InputError(f"a table is NxNxNx3 with N from 2 to {MAX_SIZE}, not {table.shape}")
         self._nodes = kernels.padded(table)
-        if not np.isfinite(self._nodes).all():
+        self._lowest, self._highest = float(self._nodes.min()), float(self._nodes.max())
+        if not math.isfinite(self._highest - self._lowest):
             raise InputError("the table holds NaN or infinite values")
         self._nodes.flags.writeable = False
         self.size = size
@@ -99,6 +101,8 @@ class Grade:
         """The average of grades of one size, such as those of one model."""
         total, count = np.zeros(1), 0
         for grade in grades:
+            if count and grade.size != len(total):
+                raise InputError(f"grades of sizes {len(total)} and {grade.size} have no mean")
             total, count = total + grade.table, count + 1
         if not count:
             raise InputError("there are no grades to average")
@@ -169,7 +173,7 @@ class Grade:
     @cached_property
     def _words(self) -> np.ndarray | None:
         """The packed table, unless it is too coarse for 8-bit weights or leaves 0..1."""
-        if self.size < 17 or self.table.min() < 0 or self.table.max() > 1:
+        if self.size < 17 or self._lowest < 0 or self._highest > 1:
             return None
         return kernels.pack(self._nodes, 255.0, 8)
 

@@ -44,6 +44,8 @@ def as_pixels(
         space = space or space_of_profile(image.info.get("icc_profile"))
         if image.mode == "I":
             image = image.convert("I;16")
+        elif image.mode in ("RGB", "L") and image.has_transparency_data:  # by a colour key
+            image = image.convert(image.mode + "A")
         elif image.mode not in _PIL_ARRAY_MODES:
             image = image.convert("RGBA" if image.has_transparency_data else "RGB")
     elif not isinstance(image, np.ndarray):
