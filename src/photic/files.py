@@ -67,17 +67,25 @@ def remove_partials(destinations: Iterable[Path]) -> None:
 
 
 @contextmanager
+def errors_naming(destination: Path, stand_in: Path | None = None) -> Iterator[None]:
+    """Name `destination` in errors that name `stand_in`, or no file, as a full disk's do."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno and error.filename in (None, str(stand_in or destination)):
+            error.filename, error.filename2 = str(destination), None
+        raise
+
+
+@contextmanager
 def atomic_write(destination: Path) -> Iterator[Path]:
     """Yield a path to write to. It replaces `destination` only if the block succeeds."""
     destination.parent.mkdir(parents=True, exist_ok=True)
     partial = partial_path(destination)
     try:
-        yield partial
-        partial.replace(destination)
-    except OSError as error:
-        if error.errno and error.filename in (None, str(partial)):
-            error.filename, error.filename2 = str(destination), None  # the name that the user knows
-        raise
+        with errors_naming(destination, partial):
+            yield partial
+            partial.replace(destination)
     finally:
         with suppress(OSError):
             partial.unlink()

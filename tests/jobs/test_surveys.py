@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 import time
+from concurrent.futures import Future
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +19,8 @@ import photic
 from photic.errors import InputError
 from photic.jobs.look import choose_look
 from photic.jobs.plan import make_plan
-from photic.jobs.task import Task
+from photic.jobs.task import Attempt, Task
+from photic.jobs.workers import a_few_at_a_time
 from photic.models.catalogue import model_path
 
 
@@ -78,7 +80,7 @@ def test_the_log_records_each_file_of_each_run(photo, command):
 
 def test_a_cluster_gives_the_same_files_even_if_a_worker_is_killed(photo, command):
     distributed = pytest.importorskip("distributed")
-    for seed in range(40):
+    for seed in range(120):
         photo(f"in/{seed}.png", seed, size=(200, 300))
     command("enhance", "in", "-o", "local")
     with (
@@ -93,7 +95,7 @@ def test_a_cluster_gives_the_same_files_even_if_a_worker_is_killed(photo, comman
         while len(contents("out")) < 2 and run.poll() is None:
             time.sleep(0.01)
         os.kill(min(workers.values()), signal.SIGKILL)
-        assert len(contents("out")) < 40
+        assert len(contents("out")) < 120
         assert run.wait(120) == 0
     assert contents("out") == contents("local")
     assert not list(Path("out").glob("*.partial"))
@@ -157,3 +159,28 @@ def test_a_worker_with_another_model_fails_and_a_lost_scheduler_is_named(photo, 
     errors = run.communicate(timeout=60)[1]
     assert "was lost" in errors and "Traceback" not in errors
     assert not Path("a_photic.png").exists()
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="there is no device that acts full")
+def test_a_log_on_a_full_disk_is_named(photo):
+    result = run_photic("enhance", photo("a.png"), "--log", "/dev/full")
+    assert (result.returncode, result.stderr) == (1, "error: /dev/full: No space left on device\n")
+
+
+def test_a_file_that_kills_workers_fails_without_the_rest_of_its_group():
+    tasks = [Task(Path(name), Path(name), "png") for name in ("a", "deadly", "b")]
+
+    def submit(group):
+        future = Future()
+        if tasks[1] in group:
+            future.set_exception(RuntimeError("killed"))
+        else:
+            future.set_result([Attempt(task.destination) for task in group])
+        return future
+
+    results = list(a_few_at_a_time([tuple(tasks)], submit, lambda: 2))
+    assert sorted((str(task.source), result.error) for task, result in results) == [
+        ("a", None),
+        ("b", None),
+        ("deadly", "no worker finished it: RuntimeError('killed')"),
+    ]

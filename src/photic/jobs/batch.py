@@ -9,11 +9,12 @@ from dataclasses import asdict
 from pathlib import Path
 
 from photic.files import remove_partials
+from photic.jobs.cluster import run_on_cluster
 from photic.jobs.ledger import Ledger
 from photic.jobs.look import Look
 from photic.jobs.plan import Plan
 from photic.jobs.task import Attempt, Options, Outcome, Status, Task, cause_of, photo_format
-from photic.jobs.workers import ClipProgress, run_here, run_on_cluster
+from photic.jobs.workers import ClipProgress, run_here
 
 _EXISTS = "{} exists, and was not made from this input with these settings; --overwrite replaces it"
 

@@ -4,11 +4,10 @@ import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
-from itertools import count
 from pathlib import Path
 
 from photic.errors import InputError, MediaError
-from photic.files import folded
+from photic.files import numbered_apart
 from photic.jobs.ledger import Ledger
 from photic.jobs.task import Outcome, Status, Task, photo_format
 from photic.media.discovery import SUFFIXES, find_files, identify, is_passed_over
@@ -153,18 +152,8 @@ def _drop_own_outputs(plan: Plan, target: Path | None, place_of: _Places) -> Non
 
 def _number_namesakes(plan: Plan, place_of: _Places) -> None:
     """Give no two tasks one output, even on a disk that ignores letter case, as cards do."""
-
-    def key(path: Path) -> str:
-        return folded(place_of(path))
-
-    owners: dict[str, Task] = {}
-    for task in plan.tasks:
-        owners.setdefault(key(task.destination), task)
-    numbers: dict[str, Iterator[int]] = {}
-    for index, task in enumerate(plan.tasks):
-        wanted = key(task.destination)
-        while owners.setdefault(key(plan.tasks[index].destination), task) is not task:
-            stem = f"{task.destination.stem}_{next(numbers.setdefault(wanted, count(2)))}"
-            plan.tasks[index] = replace(task, destination=task.destination.with_stem(stem))
-        if plan.tasks[index] is not task:
+    destinations = numbered_apart([task.destination for task in plan.tasks], place_of)
+    for index, destination in enumerate(destinations):
+        if destination != plan.tasks[index].destination:
+            plan.tasks[index] = replace(plan.tasks[index], destination=destination)
             plan.renamed.add(plan.tasks[index])

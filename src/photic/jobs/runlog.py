@@ -9,6 +9,7 @@ from pathlib import Path
 
 import photic
 from photic.errors import InputError
+from photic.files import errors_naming
 from photic.jobs.batch import Batch
 from photic.jobs.task import Outcome
 
@@ -21,7 +22,7 @@ class RunLog:
 
     def __init__(self, path: Path, batch: Batch) -> None:
         if path.is_file() and path.stat().st_size:
-            with path.open("r+b") as file:
+            with errors_naming(path), path.open("r+b") as file:
                 if not _START.match(file.read(64)):
                     raise InputError(f"{path} exists and is not a log, so it is not added to")
                 file.seek(-1, os.SEEK_END)
@@ -41,6 +42,7 @@ class RunLog:
             },
         }
         path.parent.mkdir(parents=True, exist_ok=True)
+        self._path = path
         self._file = path.open("a", encoding="ascii", buffering=1)
 
     def add(self, outcome: Outcome) -> None:
@@ -54,7 +56,9 @@ class RunLog:
             "time": datetime.now(UTC).isoformat(timespec="milliseconds"),
             "seconds": round(outcome.seconds, 4),
         }
-        self._file.write(json.dumps(entry | self._run) + "\n")
+        with errors_naming(self._path):
+            self._file.write(json.dumps(entry | self._run) + "\n")
 
     def close(self) -> None:
-        self._file.close()
+        with errors_naming(self._path):
+            self._file.close()

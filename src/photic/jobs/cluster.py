@@ -1,0 +1,114 @@
+"""Carrying out a run's tasks on a Dask cluster."""
+
+import logging
+import pickle
+import secrets
+import socket
+from collections.abc import Generator, Iterator
+from concurrent.futures import Future
+from contextlib import suppress
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+import photic
+from photic.errors import InputError, PhoticError, needs_extra
+from photic.jobs.task import Attempt, Options, Task, attempt
+from photic.jobs.workers import a_few_at_a_time
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+    from photic.enhancer import Grader
+
+# Dask spends as long on a call as a small photo takes, so those go several to a call.
+_GROUP_BYTES, _GROUP_FILES = 512 << 10, 16
+
+
+def run_on_cluster(
+    tasks: list[Task], grader: "Grader", options: Options, scheduler: str
+) -> Generator[tuple[Task, Attempt], None, None]:
+    """Workers must see the files under the same absolute paths as this machine does."""
+    with _connected(scheduler) as client:
+        # Sent once. As a task's result, unlike scattered data, it outlives a worker's death.
+        # Packed, so that a model is loaded by the task, which can say if it is missing.
+        shared = client.submit(bytes, pickle.dumps((grader, secrets.token_hex(8))), pure=False)
+        executor, expected = client.get_executor(pure=False), _fingerprint(grader)
+
+        def submit(group: tuple[Task, ...]) -> Future[list[Attempt]]:
+            absolute = [Task(t.source.absolute(), t.destination.absolute(), t.kind) for t in group]
+            return executor.submit(_attempt_if_alike, absolute, shared, options, expected)
+
+        try:
+            yield from a_few_at_a_time(
+                _grouped(tasks), submit, lambda: 32 + 4 * sum(client.nthreads().values())
+            )
+        except Exception as error:  # a lost connection shows as one of many errors
+            raise PhoticError(
+                f"the scheduler at {scheduler} was lost ({error!r}); "
+                "the same command finishes the rest"
+            ) from error
+
+
+def _grouped(tasks: list[Task]) -> Iterator[tuple[Task, ...]]:
+    group: tuple[Task, ...] = ()
+    total = 0
+    for task in tasks:
+        size = _GROUP_BYTES
+        with suppress(OSError):  # the worker will name the cause
+            size = size if task.kind == "video" else task.source.stat().st_size
+        if group and (total + size > _GROUP_BYTES or len(group) == _GROUP_FILES):
+            yield group
+            group, total = (), 0
+        group, total = (*group, task), total + size
+    if group:
+        yield group
+
+
+def _connected(scheduler: str) -> "Client":
+    import asyncio
+
+    with needs_extra("cluster"):
+        import dask
+        from distributed import Client, Security
+        from distributed.comm import connect
+
+    # It logs a traceback for a lost connection, which is raised as an error here.
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
+
+    async def greet() -> None:
+        """A Client would wait for ever on a port that stays silent, as the dashboard's does."""
+        seconds = dask.utils.parse_timedelta(dask.config.get("distributed.comm.timeouts.connect"))
+        async with asyncio.timeout(seconds):
+            await (await connect(scheduler, **Security().get_connection_args("client"))).close()
+
+    try:
+        asyncio.run(greet())
+        return Client(scheduler, set_as_default=False)
+    except (OSError, ValueError) as error:
+        cause = str(error) or "its usual port is 8786"
+        raise InputError(f"no Dask scheduler answers at {scheduler}: {cause}") from error
+
+
+def _fingerprint(grader: "Grader") -> str:
+    """What must agree on every machine. Workers load a model from their own disks."""
+    model = getattr(grader, "model", None)
+    return f"Photic {photic.__version__}" + (f" with model {model.sha256[:16]}" if model else "")
+
+
+@lru_cache(maxsize=1)
+def _unpacked(packed: bytes) -> "Grader":
+    """Once a run: the random token beside the grader makes the next run read the disk again."""
+    return pickle.loads(packed)[0]
+
+
+def _attempt_if_alike(
+    tasks: list[Task], packed: bytes, options: Options, expected: str
+) -> list[Attempt]:
+    worker = f"the worker on {socket.gethostname()}"
+    try:
+        grader = _unpacked(packed)
+    except (PhoticError, OSError) as error:
+        return [Attempt(None, f"{worker} cannot load the model: {error}")] * len(tasks)
+    if (found := _fingerprint(grader)) != expected:
+        return [Attempt(None, f"{worker} has {found}, not {expected}")] * len(tasks)
+    return [attempt(task, grader, options) for task in tasks]
