@@ -1,5 +1,6 @@
 """Enhancing images that are already in memory."""
 
+from collections.abc import Callable
 from os import PathLike
 from typing import Protocol
 
@@ -46,6 +47,8 @@ class Enhancer:
     def __init__(self, model: str | PathLike[str] = DEFAULT_MODEL, strength: float = 1.0) -> None:
         self.strength = check_strength(strength)
         self.model = load_model(model)
+        #: Hears of a spatial model's progress; see `enhance_in_tiles`.
+        self.on_tile: Callable[[float], None] | None = None
         self._source = model
 
     def __repr__(self) -> str:
@@ -78,7 +81,7 @@ class Enhancer:
 
     def _enhance(self, pixels: np.ndarray, space: ColourSpace | None) -> np.ndarray:
         if isinstance(self.model, SpatialModel):
-            return enhance_in_tiles(self.model, pixels, self.strength, space)
+            return enhance_in_tiles(self.model, pixels, self.strength, space, on_tile=self.on_tile)
         return self.estimate(pixels, space=space).apply(pixels, space=space)
 
 

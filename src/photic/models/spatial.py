@@ -21,11 +21,13 @@ def enhance_in_tiles(
     strength: float = 1.0,
     space: ColourSpace | None = None,
     side: int = TILE_SIDE,
+    on_tile: Callable[[float], None] | None = None,
 ) -> np.ndarray:
     """Enhance HxWxC pixels on all cores. Alpha is kept, and grey stays grey.
 
     The result does not depend on `side`: tiles overlap by as far as the model looks, and all
-    share one thumbnail.
+    share one thumbnail. `on_tile` is given each tile's share of the picture, on the thread that is
+    about to run it, and may raise to stop the work.
     """
     check_range(pixels)
     result = pixels.copy()
@@ -53,6 +55,8 @@ def enhance_in_tiles(
 
     def work(band: slice) -> None:
         for tile in plan[band]:
+            if on_tile:
+                on_tile(1 / len(plan))
             enhance(tile)
 
     plan = tiles(height, width, model.margin, side)

@@ -4,18 +4,15 @@ import secrets
 import shutil
 import threading
 import zipfile
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from enum import StrEnum
 from pathlib import Path
-
-import numpy as np
 
 from photic.enhancer import Enhancer
 from photic.files import numbered_apart
 from photic.jobs.lut import export_grade
 from photic.jobs.plan import default_name
 from photic.jobs.task import render
-from photic.models.model import SpatialModel
 from photic.ui.uploads import Upload, cause_of
 
 ARCHIVE_NAME = "photic.zip"
@@ -56,8 +53,7 @@ class Download:
         self._sizes = [upload.path.stat().st_size for upload in uploads]
         self._file_fraction = 0.0
         self._cancelled = False
-        if isinstance(enhancer.model, SpatialModel):
-            enhancer.model = _WatchedModel(enhancer.model, self._on_tile)
+        enhancer.on_tile = self._on_tile  # with a spatial model, a photo takes as long as a clip
         self._thread = threading.Thread(target=self._run, name="photic-download")
         self._thread.start()
 
@@ -139,18 +135,3 @@ class Download:
         self._check_wanted()
         if self._uploads[self.files_done].kind != "video":
             self._file_fraction += share
-
-
-class _WatchedModel(SpatialModel):
-    """Tells of each tile, as a share of its picture: a large photo takes as long as a clip."""
-
-    def __init__(self, model: SpatialModel, on_tile: Callable[[float], None]) -> None:
-        vars(self).update(vars(model))
-        self._on_tile = on_tile
-
-    def restore(
-        self, thumbnail: np.ndarray, colours: np.ndarray, rows: np.ndarray, columns: np.ndarray
-    ) -> np.ndarray:
-        inner = [np.ptp(axis) * max(0, 1 - 2 * self.margin / len(axis)) for axis in (rows, columns)]
-        self._on_tile(float(inner[0] * inner[1]))
-        return super().restore(thumbnail, colours, rows, columns)
