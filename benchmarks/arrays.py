@@ -42,6 +42,9 @@ def main():
     for label, image in kinds.items():
         ours, plain = seconds(lambda i=image: enhancer(i), lambda: enhancer(frame), repeats=11)
         report(f"4K {label}", ours, "4K uint8", plain)
+    deep = kinds["float64"]
+    ours, copy, plain = seconds(lambda: enhancer(deep), deep.copy, lambda: enhancer(frame))
+    report("4K float64", ours, "4K uint8, and copying it", plain + copy)
     estimate, copy = seconds(lambda: enhancer.estimate(frame), frame.copy, repeats=31)
     report("4K estimate alone", estimate, "copying the frame", copy)
 

@@ -60,3 +60,11 @@ def test_a_pil_image_is_graded_as_its_profile_says():
     assert result.info["icc_profile"] == ADOBE_PROFILE
     assert psnr(result, photic.Enhancer()(underwater(), space=ADOBE_RGB)) > 45
     assert psnr(result, photic.enhance(underwater())) < 40
+
+
+@pytest.mark.parametrize("space", [ADOBE_RGB, space_of_profile(ADOBE_PROFILE), SPACES["hlg"]])
+@pytest.mark.parametrize("brightness", [1, 0.2])
+def test_a_converted_grade_is_close_to_converting_every_pixel(space, brightness):
+    grade, plain = Grade(lattice() ** (0.8, 1.1, 1.3)), underwater() * np.float32(brightness / 255)
+    result = grade.apply(converted(space.from_srgb, plain), space=space)
+    assert np.abs(result - converted(space.from_srgb, grade.apply(plain))).mean() * 255 < 0.3

@@ -38,11 +38,26 @@ def check_strength(strength: float) -> float:
 
 
 @lru_cache(maxsize=8)
-def _lattice_in_srgb(space: ColourSpace, size: int) -> tuple[np.ndarray, np.ndarray]:
-    """The nearest sRGB colour to each node of `space`, and how far beyond it the node lies."""
-    nodes = lattice(size).reshape(-1, 3)
-    nearest = space.to_srgb(nodes).astype(np.float32)
-    return nearest, nodes - space.from_srgb(nearest)
+def _lattice_in_srgb(space: ColourSpace, size: int) -> np.ndarray:
+    """The nearest sRGB colour to each node of `space`."""
+    return space.to_srgb(lattice(size).reshape(-1, 3)).astype(np.float32)
+
+
+@lru_cache(maxsize=8)
+def _from_srgb(space: ColourSpace) -> Callable[[np.ndarray], np.ndarray]:
+    """`space.from_srgb` as a table, which for a profile is twenty times as fast.
+
+    Its nodes are at squares, to lie close together near black, where conversions bend most.
+    """
+    nodes = lattice(_CONVERTED_SIZE)
+    table = Grade(space.from_srgb(nodes.reshape(-1, 3) ** 2).reshape(nodes.shape))
+    return lambda colours: table.apply(np.sqrt(colours)[None])[0]
+
+
+@lru_cache(maxsize=8)
+def _beyond_srgb(space: ColourSpace, size: int) -> np.ndarray:
+    """How far each node of `space` lies from the nearest sRGB colour."""
+    return lattice(size).reshape(-1, 3) - _from_srgb(space)(_lattice_in_srgb(space, size))
 
 
 class Grade:
@@ -82,8 +97,7 @@ class Grade:
     @classmethod
     def to_srgb(cls, space: ColourSpace) -> "Grade":
         """The table that turns pixels coded in `space` into the nearest sRGB ones."""
-        nearest, _ = _lattice_in_srgb(space, _BAKED_SIZE)
-        return cls(nearest.reshape(lattice(_BAKED_SIZE).shape))
+        return cls(_lattice_in_srgb(space, _BAKED_SIZE).reshape(lattice(_BAKED_SIZE).shape))
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> "Grade":
@@ -123,9 +137,8 @@ class Grade:
         if space is None or self._changes_nothing:
             return self
         size = max(self.size, _CONVERTED_SIZE)
-        nearest, beyond = _lattice_in_srgb(space, size)
-        graded = space.from_srgb(self.apply(nearest[None])[0])
-        return Grade((graded + beyond).reshape(size, size, size, 3))
+        graded = _from_srgb(space)(self.apply(_lattice_in_srgb(space, size)[None])[0])
+        return Grade((graded + _beyond_srgb(space, size)).reshape(size, size, size, 3))
 
     def apply(
         self, image: AnyImage, *, space: ColourSpace | None = None, out: np.ndarray | None = None
