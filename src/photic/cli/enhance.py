@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from photic.cli.console import ShowProgress, fail, out, printable, progress_bar, warn
-from photic.cli.options import MODEL_HELP, Overwrite, Strength
+from photic.cli.options import Lut, ModelUnlessLut, Overwrite, Strength
 
 if TYPE_CHECKING:
     from photic.jobs.batch import Batch
@@ -27,12 +27,12 @@ def enhance(
             "--output", "-o", metavar="OUT", help="A file or a folder. [default: INPUT_photic]"
         ),
     ] = None,
-    model: Annotated[str | None, typer.Option(metavar="NAME|FILE", help=MODEL_HELP)] = None,
+    model: ModelUnlessLut = None,
     strength: Strength = 1.0,
     lock: Annotated[
         bool, typer.Option("--lock", help="One grade for a whole clip or folder.")
     ] = False,
-    lut: Annotated[Path | None, typer.Option(help="Apply this .cube file, not a model.")] = None,
+    lut: Lut = None,
     overwrite: Overwrite = False,
     format: Annotated[
         str | None, typer.Option(help="For photos: jpeg, png, tiff, webp or heic.")

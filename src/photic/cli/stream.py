@@ -5,13 +5,12 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from photic.cli.console import err, warn
-from photic.cli.options import MODEL_HELP, Overwrite, Strength
+from photic.cli.options import Lut, ModelUnlessLut, Overwrite, Strength
 
 _LOG_SECONDS = 5
 
@@ -29,9 +28,9 @@ def stream(
             metavar="DESTINATION", help="udp://, rtp://, rtsp:// or rtmp://..., a file, or -."
         ),
     ],
-    model: Annotated[str | None, typer.Option(metavar="NAME|FILE", help=MODEL_HELP)] = None,
+    model: ModelUnlessLut = None,
     strength: Strength = 1.0,
-    lut: Annotated[Path | None, typer.Option(help="Apply this .cube file, not a model.")] = None,
+    lut: Lut = None,
     codec: Annotated[
         str | None, typer.Option(help="h264 (the default), hevc, or an FFmpeg encoder's name.")
     ] = None,
