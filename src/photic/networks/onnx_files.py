@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, cast
 
 import onnx
+import onnxscript.optimizer
 import torch
 from onnx import numpy_helper
 from torch import Tensor, nn
@@ -25,6 +26,7 @@ from photic.networks.base import Network, SpatialNetwork, centres
 
 _PREFIX = "network."
 _OPSET = 20
+_LARGEST_FOLDED = 1024
 
 
 class Saved(NamedTuple):
@@ -100,8 +102,7 @@ def _graph(network: Network) -> onnx.ModelProto:
         free = torch.export.Dim.DYNAMIC
         method, output = "forward", "restored"
         shapes = (({}, {2: free, 3: free}, {0: free}, {0: free}),)
-    with _quiet(), torch.no_grad():
-        # The exporter's optimiser would fold and merge weights. ONNX Runtime does so on loading.
+    with _quiet("torch.onnx"), torch.no_grad():
         program = torch.onnx.export(
             _Exported(network, method).eval(),
             tuple(inputs.values()),
@@ -112,9 +113,22 @@ def _graph(network: Network) -> onnx.ModelProto:
             optimize=False,
             verbose=False,
         )
-    model = cast(torch.onnx.ONNXProgram, program).model_proto
-    _set_constants_apart(model.graph, {_PREFIX + name for name in network.state_dict()})
+    weights = {_PREFIX + name for name in network.state_dict()}
+    model = _simplified(cast(torch.onnx.ONNXProgram, program), weights)
+    _set_constants_apart(model.graph, weights)
     return model
+
+
+def _simplified(program: torch.onnx.ONNXProgram, weights: set[str]) -> onnx.ModelProto:
+    """Fewer nodes load and run faster. Weights pose as inputs meanwhile, so that none is merged."""
+    graph = program.model.graph
+    inputs = len(graph.inputs)
+    graph.inputs.extend(value for name, value in graph.initializers.items() if name in weights)
+    with _quiet("onnx_ir"):
+        # Large constants, such as a lattice, are smaller as the nodes that make them.
+        onnxscript.optimizer.optimize_ir(program.model, output_size_limit=_LARGEST_FOLDED)
+    del graph.inputs[inputs:]
+    return program.model_proto
 
 
 def _set_constants_apart(graph: onnx.GraphProto, weights: set[str]) -> None:
@@ -144,9 +158,9 @@ def _strip(graph: onnx.GraphProto) -> None:
 
 
 @contextmanager
-def _quiet() -> Iterator[None]:
-    """The exporter warns of things that users cannot act on, such as torchvision's absence."""
-    logger = logging.getLogger("torch.onnx")
+def _quiet(library: str) -> Iterator[None]:
+    """Exporting warns of things that users cannot act on, such as torchvision's absence."""
+    logger = logging.getLogger(library)
     level = logger.level
     logger.setLevel(logging.ERROR)
     try:
