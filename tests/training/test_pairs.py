@@ -59,11 +59,14 @@ def test_every_faulty_pair_is_named_at_once(tmp_path, write_pairs):
     (tmp_path / "raw/1.png").unlink()
     (tmp_path / "raw/2.png").write_bytes((tmp_path / "raw/2.png").read_bytes()[:200])
     Image.new("RGB", (32, 40)).save(tmp_path / "reference/3.png")
+    for name in ("raw", "reference"):
+        Image.new("RGB", (40, 6)).save(tmp_path / name / "4.png")
     (tmp_path / "raw/.DS_Store").write_bytes(b"\0")
     with pytest.raises(InputError) as error:
         read(tmp_path)
     lines = str(error.value).splitlines()[1:]
     causes = ["0.png has no match", "1.png has no match", "2.png: ", "3.png is 40x32 but"]
+    causes += ["4.png would be trained on at 40x6"]
     assert all(cause in line for cause, line in zip(causes, lines, strict=True))
 
 

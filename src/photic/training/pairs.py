@@ -20,6 +20,7 @@ from photic.training.layouts import Source
 
 _SHAPE_TOLERANCE = 0.02
 _LEAST_LIKENESS = 0.3
+_LEAST_SIDE = 7  # SSIM's window
 _MOST_HELD_OUT = 100
 _MOST_NAMED = 20
 
@@ -98,6 +99,11 @@ def _read_pair(raw_path: Path, reference_path: Path, weight: float, max_side: in
         )
     scale = min(1, max_side / max(height, width), other_width / width)
     size = max(1, round(height * scale)), max(1, round(width * scale))
+    if min(size) < _LEAST_SIDE:
+        raise InputError(
+            f"{raw_path} would be trained on at {size[1]}x{size[0]}, "
+            f"but each side needs {_LEAST_SIDE} pixels"
+        )
     raw, reference = resized(raw, *size), resized(reference, *size)
     return Pair(raw_path, _in_srgb(raw, raw_space), _in_srgb(reference, reference_space), weight)
 
