@@ -18,8 +18,15 @@ REDNESS = (0.7, -1.0, 0.3)
 # The change of colour that adds one unit of redness and no brightness.
 TO_REDDEN = (0.76, -0.4, 0.23)
 _DAYLIGHT_REDNESS = 5 * LEVEL
+_CYAN_ALLOWANCE = 25 * LEVEL
 _MAGENTA_ALLOWANCE = 5 * LEVEL
-_STEEPNESS_PER_LEVEL = 0.6
+_VIOLET_ALLOWANCE = 14 * LEVEL
+_STEEPNESS_PER_LEVEL = 0.8
+# Nearly all of UIEB's references stay above these three.
+_LEAST_MEDIAN = 0.2
+_LEAST_MEDIAN_GAIN = 0.65
+_LEAST_HIGHLIGHTS = 0.42
+_MOST_LIFT = 0.9
 
 
 def rising(value: Tensor, start: float, end: float) -> Tensor:
@@ -54,19 +61,46 @@ def trust(thumbnail: Tensor, statistics: Statistics, slopes: Tensor) -> Tensor:
     return not_flat * not_black * not_warm * gentle
 
 
+def not_crushed(median: Tensor, graded: Tensor) -> Tensor:
+    """How much of a grade to use, given the picture's `median` colour and its result.
+
+    Open water around a small subject is the darkest thing there, and a stretch makes it black.
+    """
+    brightest = (40 * median).softmax(0)
+    before, after = (brightest * median).sum(), (brightest * graded).sum()
+    spare = before - (_LEAST_MEDIAN_GAIN * before).clamp_max(_LEAST_MEDIAN) + LEVEL
+    return spare / torch.maximum(before - after, spare)
+
+
+def lift(highlights: Tensor) -> Tensor:
+    """How far to brighten a picture whose brightest tenth begins at the colour `highlights`.
+
+    One bright thing, such as a survey tape, fills the range and so stops any stretch.
+    """
+    level = highlights.mean().clamp(LEVEL, _LEAST_HIGHLIGHTS)
+    needed = (_LEAST_HIGHLIGHTS - level) / (level * (1 - level))
+    return needed.clamp_max(_MOST_LIFT) * rising(level, 15 * LEVEL, 35 * LEVEL)
+
+
+def lifted(graded: Tensor, amount: Tensor) -> Tensor:
+    """Colours with their shadows raised by `amount`. Black and white stay."""
+    return graded * (1 + amount - amount * graded)
+
+
 def grey_kept_grey(curves: Tensor, colours: Tensor, shares: Tensor) -> Tensor:
     """Give all channels one curve if 1x3xN `colours`, weighted by `shares`, have no colour."""
     chroma = ((colours.amax(1) - colours.amin(1)) * shares[:, 0]).sum() / shares.sum()
     return torch.lerp(curves.mean(0), curves, rising(chroma, 0.5 * LEVEL, 3 * LEVEL))
 
 
-def without_red_cast(
+def without_casts(
     curves: Tensor, colours: Tensor, shares: Tensor, graded: Tensor, statistics: Statistics
 ) -> Tensor:
     """Keep each tone, on average, from ending redder than both neutral and its own input.
 
     Red things stay red, as they are few among the pixels of their tone. Lamp-lit frames have
     lost little red and get no allowance; daylight gets a little, for warm sand and coral.
+    In the other direction, deep blue may not be stretched into cyan.
     """
     green, tones = colours[0, 1], lattice(curves.shape[-1], curves.device)[0, 2, 0, :, None]
     spread = 0.3 * statistics.deviation[0, 1] + 3 * LEVEL
@@ -75,7 +109,8 @@ def without_red_cast(
     redness = curves.new_tensor([REDNESS])
     before, after = ((in_tone * (redness @ both[0])).sum(1) for both in (colours, graded))
     daylight = rising(statistics.mean[0, 1], 0.35, 0.55)
-    excess = (after - before.clamp_min(0) - daylight * _DAYLIGHT_REDNESS).clamp_min(0)
+    most = before.clamp_min(0) + daylight * _DAYLIGHT_REDNESS
+    excess = after - after.clamp(before.clamp_max(0) - _CYAN_ALLOWANCE, most)
     along_green = curves.new_tensor(TO_REDDEN)[:, None] * curves.new_tensor([0, 1, 0])
     return curves - along_green[..., None] * excess
 
@@ -89,6 +124,17 @@ def without_new_magenta(graded: Tensor, colours: Tensor) -> Tensor:
     allowed = MOST_GAIN * magenta(colours).clamp_min(0) + _MAGENTA_ALLOWANCE
     excess = (magenta(graded) - allowed).clamp_min(0)
     return graded + graded.new_tensor([[-0.6], [0.4], [-0.6]]) * excess
+
+
+def without_new_violet(graded: Tensor, colours: Tensor) -> Tensor:
+    """Let 3xN `graded` colours be only as violet as their inputs could become by brightening.
+
+    A stretch does this to the shadows of green or yellow water. Azure, which lacks red, may pass.
+    """
+    red, green, blue = graded[:1], graded[1:2], graded[2:]
+    allowed = MOST_GAIN * (colours[2:] - colours[1:2]).clamp_min(0) + _VIOLET_ALLOWANCE
+    bluest = torch.maximum(green, green - red + green) + allowed
+    return torch.cat([red, green, torch.minimum(blue, bluest)])
 
 
 def black_kept_black(graded: Tensor, colours: Tensor) -> Tensor:

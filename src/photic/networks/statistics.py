@@ -20,17 +20,20 @@ class Statistics(NamedTuple):
     quantiles: Tensor  # B x 4 x len(LEVELS)
     mean: Tensor  # B x 4 x 1
     deviation: Tensor  # B x 4 x 1
-    correlation: Tensor  # B x 3: red with green, green with blue, blue with red
+    covariance: Tensor  # B x 4 x 4
 
     def features(self) -> Tensor:
         """B x FEATURES, each scaled to vary by about 1 between underwater photos."""
+        first, second = [0, 1, 2], [1, 2, 0]
+        spreads = self.deviation[:, first, 0] * self.deviation[:, second, 0]
+        correlation = self.covariance[:, first, second] / spreads
         shape = (self.quantiles - self.mean) / (self.deviation + 0.02)
         parts = (
             (self.quantiles - 0.45) * 4,
             shape * 0.5,
             (self.deviation - 0.15) * 12,
             (self.deviation + 0.01).log() * 2 + 4,
-            (self.correlation - 0.7) * 3,
+            (correlation - 0.7) * 3,
         )
         return torch.cat([part.flatten(1) for part in parts], 1)
 
@@ -48,25 +51,29 @@ def _lit_shares(thumbnail: Tensor) -> Tensor:
     return (lit + 1e-6) / (lit + 1e-6).sum((2, 3), keepdim=True)
 
 
+def histograms(channels: Tensor, shares: Tensor) -> Tensor:
+    """B x C x BINS, of BxCxN values in 0..1 that count by their Bx1xN shares."""
+    bins = (channels * (BINS - 0.001)).long()
+    empty = channels.new_zeros(*channels.shape[:2], BINS)
+    return empty.scatter_add(2, bins, shares.expand_as(channels))
+
+
+def quantiles(histogram: Tensor, levels: tuple[float, ...]) -> Tensor:
+    """B x C x len(levels). Each is the length of axis below it: whole bins, and part of one."""
+    below = (histogram.cumsum(2) - histogram)[:, :, None]
+    wanted = histogram.new_tensor(levels)[:, None]
+    return ((wanted - below) / (histogram[:, :, None] + 1e-9)).clamp(0, 1).mean(3)
+
+
 def measure(thumbnail: Tensor) -> Statistics:
     """The statistics of Bx3xHxW colours in 0..1. Turning the picture does not change them."""
     lit = _lit_shares(thumbnail)
     colours, shares = thumbnail.flatten(2), lit.flatten(2)
     channels = torch.cat([colours, colours.mean(1, keepdim=True)], 1)
-
-    bins = (channels * (BINS - 0.001)).long()
-    empty = channels.new_zeros(len(channels), 4, BINS)
-    histogram = empty.scatter_add(2, bins, shares.expand_as(channels))
-    # A quantile is the length of the axis that lies below it: whole bins, and part of one.
-    below = (histogram.cumsum(2) - histogram)[:, :, None]
-    levels = channels.new_tensor(LEVELS)[:, None]
-    quantiles = ((levels - below) / (histogram[:, :, None] + 1e-9)).clamp(0, 1).mean(3)
+    histogram = histograms(channels, shares)
 
     mean = (channels * shares).sum(2, keepdim=True)
     centred = channels - mean
-    weighted = centred * shares
-    deviation = ((weighted * centred).sum(2, keepdim=True) + 1e-5).sqrt()
-    first, second = [0, 1, 2], [1, 2, 0]
-    covariance = (weighted @ centred.transpose(1, 2))[:, first, second]
-    correlation = covariance / (deviation[:, first, 0] * deviation[:, second, 0])
-    return Statistics(lit, histogram, quantiles, mean, deviation, correlation)
+    covariance = (centred * shares) @ centred.transpose(1, 2)
+    deviation = (covariance[:, [0, 1, 2, 3], [0, 1, 2, 3], None] + 1e-5).sqrt()
+    return Statistics(lit, histogram, quantiles(histogram, LEVELS), mean, deviation, covariance)
