@@ -13,6 +13,7 @@ from support import DATA, needs_shared, psnr, underwater
 import photic
 from photic.media.pairs import match_by_stem
 from photic.media.photos import read_rgb
+from photic.models.catalogue import SHIPPED
 
 colours = st.tuples(*[st.integers(0, 255)] * 3)
 seeds = st.integers(0, 999)
@@ -37,15 +38,26 @@ def water(top, bottom):
     return np.rint(np.linspace(top, bottom, 360)[:, None].repeat(480, axis=1)).astype(np.uint8)
 
 
+def scene(darkest, lightest, seed=0):
+    """Shapes and texture between two colours."""
+    shade = underwater(240, 320, seed)[..., 1:2].astype(float)
+    return noisy(
+        darkest + np.subtract(lightest, darkest) * (shade - shade.min()) / np.ptp(shade), 1
+    )
+
+
 def largest_step(image):
     return np.abs(np.diff(image.astype(int), axis=0)).max()
 
 
 @needs_shared
-def test_scores_on_uieb():
-    results = [(photic.enhance(raw), reference) for raw, reference in pairs("uieb/val")]
-    assert np.mean([psnr(*pair) for pair in results]) >= 24.0
-    assert np.mean([photic.metrics.ssim(*pair) for pair in results]) >= 0.895
+@pytest.mark.parametrize(
+    ("name", "least_psnr", "least_ssim"), [("uieb/val", 24.8, 0.905), ("lsui/val", 22.5, 0.85)]
+)
+def test_scores(name, least_psnr, least_ssim):
+    results = [(photic.enhance(raw), reference) for raw, reference in pairs(name)]
+    assert np.mean([psnr(*pair) for pair in results]) >= least_psnr
+    assert np.mean([photic.metrics.ssim(*pair) for pair in results]) >= least_ssim
 
 
 @needs_shared
@@ -95,6 +107,43 @@ def test_water_around_a_subject_shows_no_bands(ends, shade):
     image = water(*ends)
     image[150:210, 200:320] = image[150:210, 200:320] * shade
     assert largest_step(photic.enhance(image)[:, :100]) <= 5
+
+
+@pytest.mark.parametrize("colour", [(15, 55, 95), (20, 90, 140), (30, 90, 70)])
+def test_open_water_around_a_bright_subject_does_not_turn_black(colour):
+    image = noisy(np.full((240, 320, 3), colour), 1)
+    image[80:160, 120:200] = scene(colour, (70, 220, 230))[:80, :80]
+    assert photic.enhance(image)[:60].mean((0, 1)).max() >= 45
+
+
+@given(seed=seeds)
+def test_no_green_turns_violet(seed):
+    grade = photic.Enhancer().estimate(scene((45, 110, 40), (60, 200, 90), seed))
+    greens = np.random.default_rng(seed).integers(0, 256, (64, 64, 3), np.uint8)
+    greens[..., 2] = np.minimum(greens[..., 2], greens[..., 1] * 0.8)
+    red, green, blue = np.moveaxis(grade.apply(greens).astype(int), 2, 0)
+    assert (blue - green - np.maximum(green - red, 0)).max() <= 20
+
+
+@given(seed=seeds)
+def test_deep_blue_does_not_turn_cyan(seed):
+    red, green, _ = photic.enhance(scene((0, 15, 80), (5, 120, 240), seed)).mean((0, 1))
+    assert red >= 0.55 * green
+
+
+@given(seed=seeds)
+def test_a_dark_frame_is_brightened_in_spite_of_a_bright_tape(seed):
+    image = scene((2, 2, 1), (70, 66, 45), seed)
+    image[:, 150:158] = 255
+    assert photic.enhance(image)[:, :140].mean() >= 1.75 * image[:, :140].mean()
+
+
+@pytest.mark.parametrize("model", SHIPPED)
+def test_a_very_dark_scene_keeps_its_colours(model):
+    image = scene((1, 1, 2), (40, 40, 43))
+    image[100:140, 100:140] = (30, 24, 20)
+    red, green, _ = photic.enhance(image, model=model)[110:130, 110:130].mean((0, 1))
+    assert red >= 1.15 * green
 
 
 @given(seed=seeds)

@@ -24,6 +24,12 @@ def lattice(size: int, device: torch.device | None = None) -> Tensor:
     return torch.stack(torch.meshgrid(axis, axis, axis, indexing="ij")).reshape(1, 3, -1, size)
 
 
+def brightest(colours: Tensor) -> Tensor:
+    """The largest channel of ...x3xN colours, ...x1xN. Exported, `amax` takes thrice as long."""
+    red, green, blue = colours.split(1, -2)
+    return torch.maximum(torch.maximum(red, green), blue)
+
+
 class Network(nn.Module):
     """What the trainer needs of any network. Pixels are sRGB in 0..1."""
 

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from photic.networks.guards import LEVEL, REDNESS, TO_REDDEN, detail, rising
+from photic.networks.guards import LEVEL, REDNESS, TO_REDDEN, black_kept_black, detail, rising
 
 _MOST_GAIN = 4
 
@@ -24,7 +24,7 @@ def restrained(result: Tensor, pixels: Tensor, thumbnail: Tensor) -> Tensor:
     dimness = 1 - rising(patches.amax(1, True).mean(2, True), 0.35, 0.5)
 
     before = pixels.flatten(2)
-    after = result.flatten(2).clamp(0, 1).minimum(_MOST_GAIN * before.amax(1, True))
+    after = black_kept_black(result.flatten(2).clamp(0, 1), before, _MOST_GAIN)
     # Lamp-lit scenes have lost little red, so what was not red there should not become so.
     redness = before.new_tensor([REDNESS])
     gain = after.sum(1, True) / (before.sum(1, True) + LEVEL)

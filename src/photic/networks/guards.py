@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from photic.networks.base import lattice
+from photic.networks.base import brightest, lattice
 from photic.networks.statistics import Statistics
 
 LEVEL = 1 / 255
@@ -66,8 +66,8 @@ def not_crushed(median: Tensor, graded: Tensor) -> Tensor:
 
     Open water around a small subject is the darkest thing there, and a stretch makes it black.
     """
-    brightest = (40 * median).softmax(0)
-    before, after = (brightest * median).sum(), (brightest * graded).sum()
+    ruling = (40 * median).softmax(0)  # the brightest channel, without a jump at a tie
+    before, after = (ruling * median).sum(), (ruling * graded).sum()
     spare = before - (_LEAST_MEDIAN_GAIN * before).clamp_max(_LEAST_MEDIAN) + LEVEL
     return spare / torch.maximum(before - after, spare)
 
@@ -131,12 +131,16 @@ def without_new_violet(graded: Tensor, colours: Tensor) -> Tensor:
 
     A stretch does this to the shadows of green or yellow water. Azure, which lacks red, may pass.
     """
-    red, green, blue = graded[:1], graded[1:2], graded[2:]
+    red, green, blue = graded.split(1)
     allowed = MOST_GAIN * (colours[2:] - colours[1:2]).clamp_min(0) + _VIOLET_ALLOWANCE
     bluest = torch.maximum(green, green - red + green) + allowed
     return torch.cat([red, green, torch.minimum(blue, bluest)])
 
 
-def black_kept_black(graded: Tensor, colours: Tensor) -> Tensor:
-    """Let no channel of 3xN `graded` colours exceed MOST_GAIN times its input's brightest."""
-    return torch.minimum(graded, MOST_GAIN * colours.amax(0))
+def black_kept_black(graded: Tensor, colours: Tensor, most_gain: float = MOST_GAIN) -> Tensor:
+    """Let no channel of ...x3xN `graded` colours exceed `most_gain` times its input's brightest.
+
+    All channels are dimmed alike. Capping each would leave them equal, and dark scenes grey.
+    """
+    limit = most_gain * brightest(colours)
+    return graded * (limit / torch.maximum(brightest(graded), limit + 1e-6))
