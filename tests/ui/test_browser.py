@@ -115,12 +115,14 @@ def test_a_dropped_folder_brings_its_photos_but_not_its_sidecars(page, tmp_path)
     photo = photo_at(inner / "GOPR1.JPG")
     shutil.copy(photo, inner / "GOPR1.THM")
     (inner / "notes.txt").write_text("slack water")
+    (thumbnails := inner.parent / "THMBNL").mkdir()
+    shutil.copy(photo, thumbnails / "C0001T01.JPG")
     data = {"items": [], "files": [str(inner.parent)], "dragOperationsMask": 1}
     mouse = page.context.new_cdp_session(page)
     for step in ("dragEnter", "dragOver", "drop"):
         mouse.send("Input.dispatchDragEvent", {"type": step, "x": 600, "y": 400, "data": data})
     shown(page, "GOPR1.JPG")
-    expect(page.get_by_role("alert")).to_contain_text("GOPR1.THM, notes.txt")
+    expect(page.get_by_role("alert")).to_contain_text("GOPR1.THM, notes.txt, C0001T01.JPG")
     expect(page.locator("#files li")).to_have_count(1)
 
 

@@ -77,6 +77,11 @@ def is_passed_over(path: Path) -> bool:
     return path.name.startswith(".") or path.suffix.lower() in _SIDECAR_SUFFIXES
 
 
+def is_system(name: str) -> bool:
+    """Whether a folder of this name is hidden, or holds a system's thumbnails or deleted files."""
+    return name.startswith(".") or name.lower() in _SYSTEM_FOLDERS
+
+
 def find_files(folder: Path) -> list[Path]:
     """Every file under `folder`, sorted, less hidden files, sidecars and system folders.
 
@@ -101,7 +106,7 @@ def find_files(folder: Path) -> list[Path]:
             continue
         for entry in entries:
             path = current / entry.name
-            if entry.name.startswith(".") or entry.name.lower() in _SYSTEM_FOLDERS:
+            if is_system(entry.name):
                 continue
             if entry.is_symlink() and os.path.isdir(path):  # noqa: PTH112 (never raises)
                 waiting.append(path)  # last, so that a folder is met by its own name first

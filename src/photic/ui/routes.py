@@ -18,7 +18,7 @@ from starlette.routing import Route
 
 from photic.enhancer import Enhancer
 from photic.errors import InputError, PhoticError
-from photic.media.discovery import is_passed_over
+from photic.media.discovery import is_passed_over, is_system
 from photic.models.catalogue import DEFAULT_MODEL, SHIPPED
 from photic.ui.downloads import Download, State
 from photic.ui.guard import OwnPageOnly
@@ -73,7 +73,8 @@ class Page:
     async def _consider(self, request: Request) -> Response:
         """Answer before a file is sent, as a browser hears no refusal until it has sent it all."""
         offer = await _fields(request, name=str, size=int, alone=bool)
-        if not offer["alone"] and is_passed_over(Path(offer["name"])):
+        place = Path(offer["name"])
+        if not offer["alone"] and (is_passed_over(place) or any(map(is_system, place.parts))):
             raise NotMediaError("it only accompanies a photo or a clip")
         check_room(self._folder, offer["size"])
         return JSONResponse({})

@@ -56,7 +56,7 @@ export class Files {
     const { signal } = entry.sending;
     const bar = entry.item.querySelector("progress");
     try {
-      await api.post("/offers", { name: file.name, size: file.size, alone });
+      await api.post("/offers", { name: file.place ?? file.name, size: file.size, alone });
       this.#arrived(entry, await api.upload(file, (share) => (bar.value = share || 0), signal));
       this.#changed();
     } catch (error) {

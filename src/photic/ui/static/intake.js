@@ -2,8 +2,11 @@
 
 import { byId, showProblem } from "./dom.js";
 
-async function filesUnder(entry) {
-  if (entry.isFile) return [await new Promise((...settle) => entry.file(...settle))];
+// Each file is given `place`, its path below the folder that was dropped.
+async function filesUnder(entry, place = ".") {
+  if (entry.isFile) {
+    return [Object.assign(await new Promise((...settle) => entry.file(...settle)), { place })];
+  }
   const reader = entry.createReader();
   const entries = [];
   for (let more = true; more; ) {
@@ -12,7 +15,8 @@ async function filesUnder(entry) {
     entries.push(...some.filter((child) => !child.name.startsWith(".")));
   }
   entries.sort((a, b) => a.name.localeCompare(b.name, "en", { numeric: true }));
-  return (await Promise.all(entries.map(filesUnder))).flat();
+  const below = entries.map((child) => filesUnder(child, `${place}/${child.name}`));
+  return (await Promise.all(below)).flat();
 }
 
 async function droppedFiles(transfer) {
