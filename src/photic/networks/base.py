@@ -30,6 +30,11 @@ def brightest(colours: Tensor) -> Tensor:
     return torch.maximum(torch.maximum(red, green), blue)
 
 
+def grey(colours: Tensor) -> Tensor:
+    """The mean channel of ...x3xN colours, ...x1xN. Exported, `mean` takes five times as long."""
+    return colours.new_full((1, 3), 1 / 3) @ colours
+
+
 class Network(nn.Module):
     """What the trainer needs of any network. Pixels are sRGB in 0..1."""
 

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from photic.networks.base import brightest, lattice
+from photic.networks.base import brightest, grey, lattice
 from photic.networks.statistics import Statistics
 
 LEVEL = 1 / 255
@@ -38,7 +38,7 @@ def detail(thumbnail: Tensor, shares: Tensor) -> Tensor:
 
     Noise averages out, gradients cancel, and the edge of a black bar is no shape.
     """
-    weighted = torch.cat([thumbnail.mean(1, keepdim=True) * shares, shares], 1)
+    weighted = torch.cat([grey(thumbnail.flatten(2)).view_as(shares) * shares, shares], 1)
     sums, weights = functional.avg_pool2d(weighted, thumbnail.shape[-1] // 16)[0]
     blocks, lit = sums / weights, (weights > 0.25 * weights.mean()).to(weights.dtype)
     blocks, lit = (torch.cat([plane, plane.T], 1) for plane in (blocks, lit))

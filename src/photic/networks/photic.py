@@ -116,9 +116,10 @@ class PhoticNet(GradeNetwork):
 
 def _graded(nodes: Tensor, curves: Tensor) -> Tensor:
     """The 3xN³ `nodes` of a lattice, with their 3x3xN `curves` added."""
-    red, green, blue = curves.unbind(1)
-    change = red[..., None] + (green[..., None] + blue[:, None]).reshape(3, 1, -1)
-    return (nodes + change.reshape(3, -1)).clamp(0, 1)
+    unchanged = torch.eye(3, device=nodes.device)[..., None] * nodes[2, : curves.shape[-1]]
+    red, green, blue = (unchanged + curves).unbind(1)
+    graded = red[..., None] + (green[..., None] + blue[:, None]).reshape(3, 1, -1)
+    return graded.reshape(3, -1).clamp(0, 1)
 
 
 def _guarded(

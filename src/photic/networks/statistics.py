@@ -6,6 +6,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from photic.networks.base import brightest, grey
+
 BINS = 128
 LEVELS = (0.002, 0.01, 0.03, 0.1, 0.25, 0.5, 0.75, 0.9, 0.97, 0.99, 0.998)
 FEATURES = 4 * (2 * len(LEVELS) + 2) + 3
@@ -40,14 +42,14 @@ class Statistics(NamedTuple):
 
 def _lit_shares(thumbnail: Tensor) -> Tensor:
     """Bx1xHxW weights that sum to 1 and leave out what is black, such as bars and vignettes."""
-    brightest = thumbnail.amax(1)
+    peak = brightest(thumbnail.flatten(2))[:, 0].unflatten(1, thumbnail.shape[2:])
 
     def clear_of_bars(axis: int) -> Tensor:
         # Compression smears a bar's edge into the lines beside it, so those go too.
-        bars = (brightest.mean(axis)[:, None] < _BLACK).to(thumbnail.dtype)
+        bars = (peak.mean(axis)[:, None] < _BLACK).to(thumbnail.dtype)
         return 1 - functional.max_pool1d(bars, 5, 1, 2)
 
-    lit = (brightest[:, None] > _BLACK) * clear_of_bars(2)[..., None] * clear_of_bars(1)[:, None]
+    lit = (peak[:, None] > _BLACK) * clear_of_bars(2)[..., None] * clear_of_bars(1)[:, None]
     return (lit + 1e-6) / (lit + 1e-6).sum((2, 3), keepdim=True)
 
 
@@ -69,7 +71,7 @@ def measure(thumbnail: Tensor) -> Statistics:
     """The statistics of Bx3xHxW colours in 0..1. Turning the picture does not change them."""
     lit = _lit_shares(thumbnail)
     colours, shares = thumbnail.flatten(2), lit.flatten(2)
-    channels = torch.cat([colours, colours.mean(1, keepdim=True)], 1)
+    channels = torch.cat([colours, grey(colours)], 1)
     histogram = histograms(channels, shares)
 
     mean = (channels * shares).sum(2, keepdim=True)
