@@ -38,12 +38,12 @@ class TensorEnhancer:
 
     def _with_kernels(self, batch: Tensor) -> Tensor:
         """On the CPU, Photic's own kernels are many times as fast as PyTorch's."""
-        result = torch.empty_like(batch)
-        for frame, target in zip(batch, result, strict=True):
-            frame = frame.float() if frame.dtype == torch.bfloat16 else frame  # NumPy has none
-            enhanced = self._enhancer(frame.permute(1, 2, 0).numpy())
-            target.copy_(torch.from_numpy(enhanced).permute(2, 0, 1))
-        return result
+        source = batch.float() if batch.dtype == torch.bfloat16 else batch  # NumPy has none
+        result = torch.empty_like(source)
+        # NumPy copies, since PyTorch's threads would go on spinning against the next frame.
+        for frame, target in zip(source.numpy(), result.numpy(), strict=True):
+            target[...] = self._enhancer(frame.transpose(1, 2, 0)).transpose(2, 0, 1)
+        return result.to(batch.dtype)
 
     def _with_torch(self, batch: Tensor) -> Tensor:
         """Nothing is read back from the device, so the caller's pipeline is never held up."""
