@@ -103,11 +103,11 @@ class RgbSpace:
 ADOBE_RGB = RgbSpace(((0.64, 0.33), (0.21, 0.71), (0.15, 0.06)), _gamma(563 / 256))
 
 _PRIMARIES = {9: _BT2020, 11: _P3, 12: _P3}
-_TRANSFERS = {
-    8: _gamma(1),
+HDR_TRANSFERS = {
     16: Transfer(_pq_to_light, _pq_from_light),
     18: Transfer(_hlg_to_light, _hlg_from_light),
 }
+_TRANSFERS = {8: _gamma(1), **HDR_TRANSFERS}
 
 
 def space_of_cicp(primaries: int, transfer: int) -> ColourSpace | None:

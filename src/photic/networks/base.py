@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor, nn
 
+LEVEL = 1 / 255
+
 
 def grid(length: int, count: int, device: torch.device | None = None) -> Tensor:
     """The indices at the centres of `count` equal parts of `length`."""
@@ -22,6 +24,11 @@ def lattice(size: int, device: torch.device | None = None) -> Tensor:
     # From a list, because ONNX Runtime would compute an exported `arange` on every run.
     axis = torch.tensor([node / (size - 1) for node in range(size)], device=device)
     return torch.stack(torch.meshgrid(axis, axis, axis, indexing="ij")).reshape(1, 3, -1, size)
+
+
+def rising(value: Tensor, start: Tensor | float, end: Tensor | float) -> Tensor:
+    """0 up to `start`, 1 from `end`, and a straight line between."""
+    return ((value - start) / (end - start)).clamp(0, 1)
 
 
 def brightest(colours: Tensor) -> Tensor:

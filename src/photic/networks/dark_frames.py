@@ -8,7 +8,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from photic.networks.guards import LEVEL, REDNESS, TO_REDDEN, black_kept_black, detail, rising
+from photic.networks.base import LEVEL, rising
+from photic.networks.guards import REDNESS, TO_REDDEN, black_kept_black, detail, not_flat
 
 _MOST_GAIN = 4
 
@@ -19,8 +20,7 @@ def restrained(result: Tensor, pixels: Tensor, thumbnail: Tensor) -> Tensor:
     shapes = torch.stack(
         [detail(one, torch.ones_like(one[:, :1])) for one in thumbnail.split(1)]
     ).view(-1, 1, 1)
-    trust = rising(shapes, 0.5 * LEVEL, 1.5 * LEVEL)
-    trust = trust * rising(patches.amax((1, 2), True), 12 * LEVEL, 48 * LEVEL)
+    trust = not_flat(shapes) * rising(patches.amax((1, 2), True), 12 * LEVEL, 48 * LEVEL)
     dimness = 1 - rising(patches.amax(1, True).mean(2, True), 0.35, 0.5)
 
     before = pixels.flatten(2)

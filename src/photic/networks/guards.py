@@ -8,10 +8,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from photic.networks.base import brightest, grey, lattice
+from photic.networks.base import LEVEL, brightest, grey, lattice, rising
 from photic.networks.statistics import Statistics
 
-LEVEL = 1 / 255
 MOST_GAIN = 3
 # Close to CIELAB's a*: about 0 for grey, sand and brown, and above it for pink, red and magenta.
 REDNESS = (0.7, -1.0, 0.3)
@@ -29,10 +28,6 @@ _LEAST_HIGHLIGHTS = 0.42
 _MOST_LIFT = 0.9
 
 
-def rising(value: Tensor, start: float, end: float) -> Tensor:
-    return ((value - start) / (end - start)).clamp(0, 1)
-
-
 def detail(thumbnail: Tensor, shares: Tensor) -> Tensor:
     """The contrast of a 1x3xSxS thumbnail's shapes, among the pixels that have 1x1xSxS `shares`.
 
@@ -46,10 +41,14 @@ def detail(thumbnail: Tensor, shares: Tensor) -> Tensor:
     return ((blocks.diff(n=2, dim=0).square() * counted).sum() / (6 * counted.sum() + 1e-6)).sqrt()
 
 
+def not_flat(shapes: Tensor) -> Tensor:
+    """How far a picture with this much `detail` holds anything to enhance, from 0 to 1."""
+    return rising(shapes, 0.5 * LEVEL, 1.5 * LEVEL)
+
+
 def trust(thumbnail: Tensor, statistics: Statistics, slopes: Tensor) -> Tensor:
     """How much of a grade to use, given its 3x3xN `slopes` at the picture's usual colours."""
     shapes = detail(thumbnail, statistics.shares)
-    not_flat = rising(shapes, 0.5 * LEVEL, 1.5 * LEVEL)
     not_black = rising(statistics.quantiles[0, 3, -2], 12 * LEVEL, 40 * LEVEL)
     # Water takes red away, so a picture that red rules was taken in air or is well lit.
     mean = statistics.mean[0, :3, 0]
@@ -58,7 +57,7 @@ def trust(thumbnail: Tensor, statistics: Statistics, slopes: Tensor) -> Tensor:
     steepness = slopes.square().sum(1).sqrt().mean(1).amax(0)
     allowed = 1.5 + _STEEPNESS_PER_LEVEL * shapes / LEVEL
     gentle = (allowed - 1) / (torch.maximum(steepness, allowed) - 1)
-    return not_flat * not_black * not_warm * gentle
+    return not_flat(shapes) * not_black * not_warm * gentle
 
 
 def not_crushed(median: Tensor, graded: Tensor) -> Tensor:

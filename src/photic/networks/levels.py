@@ -9,7 +9,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from photic.networks.guards import LEVEL, rising
+from photic.networks.base import LEVEL, rising
 from photic.networks.statistics import Statistics, histograms, quantiles
 
 FEATURES = 16
@@ -65,5 +65,5 @@ def set_levels(thumbnail: Tensor, statistics: Statistics) -> Levels:
 def _loan(red: Tensor) -> Tensor:
     """Interpolate _LOANS at Bx1x1 means."""
     reds, loans = red.new_tensor(_LOANS).T
-    passed = ((red - reds[:-1]) / reds.diff()).clamp(0, 1)
+    passed = rising(red, reds[:-1], reds[1:])
     return loans[0] + (passed * loans.diff()).sum(2, keepdim=True)

@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from photic.networks import guards, levels
-from photic.networks.base import GradeNetwork, lattice
+from photic.networks.base import LEVEL, GradeNetwork, lattice
 from photic.networks.statistics import FEATURES, LEVELS, Statistics, measure
 
 _VIEWS = 5
@@ -167,6 +167,6 @@ def _curves(ramp: Tensor, mix: Tensor, statistics: Statistics) -> Tensor:
 
 def _slopes(mix: Tensor, statistics: Statistics) -> Tensor:
     """How fast each output follows each input, at the middle quantiles: 3 out x 3 in x 5."""
-    middle, step = statistics.quantiles[:, :3, 3:8], 2 * guards.LEVEL
+    middle, step = statistics.quantiles[:, :3, 3:8], 2 * LEVEL
     rise = _curves(middle + step, mix, statistics) - _curves(middle - step, mix, statistics)
     return rise / (2 * step) + torch.eye(3, device=mix.device)[..., None]

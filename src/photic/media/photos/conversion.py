@@ -6,6 +6,7 @@ import numpy as np
 
 from photic.errors import MediaError
 from photic.grade.pixels import peak_of
+from photic.grade.spaces import HDR_TRANSFERS
 from photic.media.photos import exif, photoshop, tiff_tags, xmp
 from photic.media.photos.photo import Frame, Metadata, Photo, Role
 from photic.media.photos.pixels import channel_count, has_alpha, with_depth, without_alpha
@@ -32,7 +33,6 @@ _FORMATS = {
     "webp": _Format("WebP", 8, 16383, grey=False, animation=True, exif_only=True),
     "heic": _Format("HEIC", 10, 32768, pages=True, cicp=True, exif_only=True),
 }
-_HDR_CURVES = (16, 18)  # the H.273 codes of PQ and HLG
 
 
 def converted(photo: Photo, format: str) -> Photo:
@@ -63,7 +63,7 @@ def _fitted(frame: Frame, target: _Format, notes: list[str]) -> Frame:
         raise MediaError(f"{target.name} cannot hold a side of over {target.longest_side:,} pixels")
     colours = frame.stated_by or frame.metadata
     metadata = replace(frame.metadata, icc=colours.icc, cicp=colours.cicp)
-    if metadata.cicp and metadata.icc and not target.cicp and metadata.cicp[1] not in _HDR_CURVES:
+    if metadata.cicp and metadata.icc and not target.cicp and metadata.cicp[1] not in HDR_TRANSFERS:
         metadata.cicp = None  # the profile says the same; beside HDR it is only a stand-in
     if space and metadata.cicp and not target.cicp:
         from photic.grade.grade import Grade
