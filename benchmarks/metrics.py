@@ -1,6 +1,6 @@
 """The metrics against scikit-image's SSIM, a folder against one core, and memory at 27 MP.
 
-python benchmarks/metrics.py [pair] [folder] [large] [simulate]
+python benchmarks/metrics.py [pair] [each] [folder] [large] [simulate]
 """
 
 import os
@@ -25,24 +25,37 @@ def brightened(picture):
     return picture.point(lambda value: round(255 * (value / 255) ** 0.8))
 
 
-def one_by_one(image, reference):
-    for name, metric in metrics.METRICS.items():
-        getattr(metrics, name)(*(image, reference)[: 1 + metric.needs_reference])
+def score(name, both):
+    return getattr(metrics, name)(*both[: 1 + metrics.METRICS[name].needs_reference])
+
+
+def pairs_by_size():
+    for width, height in ((256, 256), (1280, 720)):
+        picture = Image.open(PHOTOS / "olympus_tg5_reef.jpg").resize((width, height))
+        yield f"{width}x{height}", (np.asarray(picture), np.asarray(brightened(picture)))
 
 
 def pair():
-    for size in ((256, 256), (1280, 720)):
-        picture = Image.open(PHOTOS / "olympus_tg5_reef.jpg").resize(size)
-        both = np.asarray(picture), np.asarray(brightened(picture))
+    for label, both in pairs_by_size():
         assert not metrics.measure(*both).missing
         together, apart, baseline = seconds(
             lambda both=both: metrics.measure(*both),
-            lambda both=both: one_by_one(*both),
+            lambda both=both: [score(name, both) for name in metrics.METRICS],
             lambda both=both: structural_similarity(*both, channel_axis=2),
         )
-        label = "{}x{}".format(*size)
         report(f"all metrics, measure(), {label}", together, "scikit-image SSIM", baseline)
         report(f"all metrics, a call each, {label}", apart, "scikit-image SSIM", baseline)
+
+
+def each():
+    for label, both in pairs_by_size():
+        for name in metrics.METRICS:
+            ours, baseline = seconds(
+                lambda name=name, both=both: score(name, both),
+                lambda both=both: structural_similarity(*both, channel_axis=2),
+                repeats=3,
+            )
+            report(f"{name}, {label}", ours, "scikit-image SSIM", baseline)
 
 
 def folder():
@@ -70,6 +83,6 @@ def simulate():
 
 
 if __name__ == "__main__":
-    for part in (pair, folder, large, simulate):
+    for part in (pair, each, folder, large, simulate):
         if part.__name__ in sys.argv or len(sys.argv) == 1:
             part()

@@ -1,6 +1,6 @@
 """RSFDM-Net, MIEN, tensors and training, beside their baselines.
 
-python benchmarks/networks.py [rsfdm] [table] [mien] [large] [tensors] [sampler] [look] [gpu]
+python benchmarks/networks.py [rsfdm] [table] [mien] [large] [tensors] [step] [look] [gpu]
 """
 
 import sys
@@ -15,13 +15,16 @@ from timing import DATA, PHOTIC, report, run, seconds
 import photic
 from photic.media.photos import read_rgb
 from photic.metrics import psnr
+from photic.models.catalogue import SHIPPED
 from photic.models.model import load_model
 from photic.networks.base import centres, thumbnails
 from photic.networks.onnx_files import saved_in
 from photic.tensors import TensorEnhancer
+from photic.training.hardware import Hardware
 from photic.training.layouts import find_sources
+from photic.training.learner import Learner
 from photic.training.pairs import read_pairs
-from photic.training.recipe import Sampling
+from photic.training.recipe_files import load_recipe
 from photic.training.sampler import Sampler
 
 PAPER_SECONDS = 0.039  # RSFDM-Net's Table 1: 1080x720 on an RTX 3090
@@ -115,11 +118,19 @@ def gpu():
         report(f"{model}, 1080x720, GPU, batches of 32", time / 32, "the paper", PAPER_SECONDS)
 
 
-def sampler():
-    ours = Sampler(read_pairs(find_sources(DATA / "uieb"), 512), Sampling(size=40), 32, 0)
-    steps = iter(range(1000))
-    (time,) = seconds(lambda: ours.draw(next(steps)), repeats=300)
-    print(f"drawing 32 samples of 40x40: {time * 1e3:.2f} ms")
+def step():
+    """A whole training step of each preset, beside its network's two passes on a ready batch."""
+    pairs = read_pairs(find_sources(DATA / "uieb"), 320)
+    for arch in SHIPPED:
+        recipe, steps = load_recipe(arch), iter(range(100))
+        sampler = Sampler(pairs, recipe.sampling, recipe.batch, recipe.seed)
+        learner, (raw, _) = Learner(recipe, Hardware(torch.device("cpu"))), sampler.draw(0)
+        ours, bare = seconds(
+            lambda one=learner, s=sampler, at=steps: one.learn(s, next(at), 100),
+            lambda one=learner, raw=raw: one.network.predict(raw).sum().backward(),
+            repeats=20,
+        )
+        report(f"a training step of {arch}", ours, "forward and backward", bare)
 
 
 def warm_and_punchy(picture):
@@ -145,8 +156,6 @@ def look():
 
 
 if __name__ == "__main__":
-    cases = {
-        case.__name__: case for case in (rsfdm, table, mien, large, tensors, gpu, sampler, look)
-    }
+    cases = {case.__name__: case for case in (rsfdm, table, mien, large, tensors, gpu, step, look)}
     for name in sys.argv[1:] or cases:
         cases[name]()

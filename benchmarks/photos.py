@@ -84,8 +84,33 @@ def each_format(work):
             report(f"{format}, {size[0]}x{size[1]}", ours, "Pillow recode", pillow)
 
 
+def raw(work):
+    import rawpy
+    import tifffile
+
+    import photic
+    from photic.jobs.photo import enhance_photo
+
+    source, output, enhancer = (
+        DATA / "media/formats/colorchart.dng",
+        work / "raw.tif",
+        photic.Enhancer(),
+    )
+
+    def develop():
+        with rawpy.imread(str(source)) as file:
+            pixels = file.postprocess(output_bps=16, use_camera_wb=True, no_auto_bright=True)
+        tifffile.imwrite(output, pixels, compression="zlib", predictor=True)
+
+    ours, plain = seconds(
+        lambda: enhance_photo(source, output, enhancer, format="tiff"), develop, repeats=2
+    )
+    report("DNG to TIFF", ours, "rawpy and tifffile", plain)
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name:
         one_small_photo(Path(name))
         folder_of_27_megapixel_jpegs(Path(name))
         each_format(Path(name))
+        raw(Path(name))
